@@ -1,0 +1,1 @@
+"""cabwatch tells from a camera whether a driver is fit to drive."""

@@ -1,0 +1,1 @@
+"""Building and training the networks. The only package that imports PyTorch."""
