@@ -1,0 +1,1 @@
+"""What users get: tables, summary, report, overlay, clips and the review queue."""

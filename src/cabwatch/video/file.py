@@ -1,0 +1,164 @@
+"""One video file, read from start to end."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from cabwatch.errors import CabwatchError
+from cabwatch.observations import Frame
+from cabwatch.video.picture import upright_grey
+
+_TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws text files as video
+_MAX_THREADS = 4  # each decoder thread holds pictures of its own
+_MAX_PIXELS = 8192 * 4320
+_SLACK_S = 0.5  # how far the frames may fall short of the stated length in a whole file
+
+
+class VideoFile:
+    """The frames of a file, each at its own time since the first. Every iteration decodes afresh.
+
+    `duration_s` is what the file states, if it does. After an iteration, `end_s` is where the last frame
+    ends and `notes` says what was wrong with the file.
+    """
+
+    def __init__(self, path: str | Path, threads: int = 2) -> None:
+        self.path = Path(path)
+        self.threads = min(threads, _MAX_THREADS)
+        self.end_s = 0.0
+        self.notes: list[str] = []
+        self._unread: InputContainer | None = self._open()
+        stream = self._stream(self._unread)
+        self.fps = float(stream.guessed_rate or stream.average_rate or 25)
+        self.duration_s = _stated_duration(self._unread, stream)
+        self.started = _creation_time(self._unread)
+
+    def __iter__(self) -> Iterator[Frame]:
+        container, self._unread = self._unread or self._open(), None
+        self.end_s, self.notes = 0.0, []
+        with container:
+            stream = self._stream(container)
+            stream.thread_type, stream.thread_count = "AUTO", self.threads
+            aspect = float(stream.sample_aspect_ratio or 1)
+            tick_s = float(stream.time_base or 0)
+            by_dts = container.format.name == "avi"  # AVI stores no presentation times
+            clock = _Clock(1 / self.fps)
+            count = 0
+            for picture in self._decode(container, stream):
+                stamp = picture.dts if by_dts else picture.pts
+                time_s = clock.tick(None if stamp is None else stamp * tick_s)
+                self.end_s = time_s + (picture.duration * tick_s or 1 / self.fps)
+                count += 1
+                yield Frame(time_s, upright_grey(picture, aspect))
+            if count == 1 and container.format.name.endswith(("image2", "_pipe")):
+                raise self._error("a still picture, not a video")
+        if not count:
+            raise self._error("no frame could be decoded")
+        if self.duration_s and self.end_s < self.duration_s - max(_SLACK_S, 3 / self.fps):
+            self.notes.append(
+                f"{self.path.name} is cut short: it has frames for {self.end_s:.1f} s "
+                f"of the {self.duration_s:.1f} s that it states."
+            )
+
+    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        damaged = False
+
+        def decode(packet: av.Packet | None) -> list[av.VideoFrame]:
+            nonlocal damaged
+            try:
+                pictures = stream.decode(packet)
+            except av.FFmpegError:
+                damaged = True
+                return []
+            damaged |= any(picture.is_corrupt for picture in pictures)
+            return pictures
+
+        try:
+            for packet in container.demux(stream):
+                damaged |= packet.is_corrupt
+                if (
+                    packet.size
+                ):  # an empty packet repeats a picture, but the decoder would take it for the end
+                    yield from decode(packet)
+        except av.FFmpegError:
+            damaged = True
+        yield from decode(None)
+        if damaged:
+            self.notes.append(f"{self.path.name} is damaged or cut short: some frames did not decode whole.")
+
+    def _open(self) -> InputContainer:
+        if not self.path.is_file():
+            raise self._error("not a file" if self.path.exists() else "no such file")
+        if self.path.stat().st_size == 0:
+            raise self._error("the file is empty")
+        try:
+            # An absolute path is never taken for a URL, and a playlist inside it cannot reach the network.
+            return av.open(
+                str(self.path.absolute()), metadata_errors="replace", options={"protocol_whitelist": "file"}
+            )
+        except av.FFmpegError as error:
+            with self.path.open("rb") as file:
+                is_mp4 = file.read(8)[4:] == b"ftyp"
+            cause = "cut short before its index was written" if is_mp4 else "not a video"
+            raise self._error(f"{cause} ({error.strerror})") from error
+
+    def _stream(self, container: InputContainer) -> av.VideoStream:
+        streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not streams:
+            raise self._error("not a video: it holds no picture track")
+        codec = streams[0].codec_context
+        if codec is None:
+            raise self._error("there is no decoder for its picture track")
+        if codec.name in _TEXT_CODECS:
+            raise self._error("text, not a video")
+        if codec.width * codec.height > _MAX_PIXELS:
+            raise self._error(f"{codec.width}x{codec.height} is over the limit of 8192x4320 pixels")
+        return streams[0]
+
+    def _error(self, cause: str) -> CabwatchError:
+        return CabwatchError(f"{self.path}: {cause}")
+
+
+class _Clock:
+    """Turns a file's time stamps, which may be missing, repeat or start again, into rising times from 0."""
+
+    def __init__(self, period_s: float) -> None:
+        self._period_s = period_s
+        self._last_s = -period_s
+        self._origin_s: float | None = None
+
+    def tick(self, stamp_s: float | None) -> float:
+        next_s = self._last_s + self._period_s
+        if stamp_s is not None:
+            if self._origin_s is None or stamp_s - self._origin_s < self._last_s - 0.5:
+                self._origin_s = stamp_s - next_s
+            next_s = max(stamp_s - self._origin_s, self._last_s + 1e-4)
+        self._last_s = next_s
+        return next_s
+
+
+def _stated_duration(container: InputContainer, stream: av.VideoStream) -> float | None:
+    tick_s = float(stream.time_base or 0)
+    if container.format.name == "avi":  # FFmpeg scales the duration of a cut AVI down to what is left
+        return stream.frames * tick_s or None
+    if stream.duration:
+        return stream.duration * tick_s
+    start_s = (stream.start_time or 0) * tick_s
+    with suppress(KeyError, ValueError):  # Matroska tags each track with its end
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+        return hours * 3600 + minutes * 60 + seconds - start_s
+    if container.duration and len(container.streams) == 1:  # sound may outlast the pictures
+        return container.duration / av.time_base - start_s
+    return None
+
+
+def _creation_time(container: InputContainer) -> datetime | None:
+    try:
+        started = datetime.fromisoformat(container.metadata["creation_time"])
+    except (KeyError, ValueError):
+        return None
+    return started if started.tzinfo else started.replace(tzinfo=UTC)
