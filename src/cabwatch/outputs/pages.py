@@ -39,6 +39,10 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {second} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def words(kind: str) -> str:
+    return kind.replace("_", " ")
+
+
 @cache
 def _environment() -> jinja2.Environment:
     package = Path(__file__).parents[1]
@@ -50,5 +54,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(data_uri=data_uri, clock=clock, duration=duration)
+    environment.filters.update(data_uri=data_uri, clock=clock, duration=duration, words=words)
     return environment

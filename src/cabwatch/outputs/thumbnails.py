@@ -1,0 +1,62 @@
+"""Small pictures of the driver, taken as alerts are raised, so that no video is decoded twice."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from cabwatch.events import Alert, Event
+from cabwatch.observations import Frame, Grey, Observations
+
+_SIZE_WH = (144, 108)
+_MOST_OF_A_KIND = 300
+
+T = TypeVar("T")
+
+
+class Thumbnails:
+    def __init__(self) -> None:
+        self._jpegs: dict[Alert, bytes] = {}
+        self._taken: Counter[str] = Counter()
+
+    def take(self, frames: Sequence[Frame], observations: Observations, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            if self._taken[alert.kind] < _MOST_OF_A_KIND:
+                self._taken[alert.kind] += 1
+                row = min(int(np.searchsorted(observations["time_s"], alert.raised_s)), len(frames) - 1)
+                self._jpegs[alert] = _thumbnail(frames[row].grey, observations[row])
+
+    def of(self, events: Iterable[Event]) -> dict[Event, bytes]:
+        return match_to_events(self._jpegs, events)
+
+
+def match_to_events(by_alert: Mapping[Alert, T], events: Iterable[Event]) -> dict[Event, T]:
+    """For each event, the value of an alert that was raised during it: one of its own kind if there is one."""
+    raised = attrgetter("raised_s")
+    alerts = sorted(by_alert, key=raised)
+    matched = {}
+    for event in events:
+        first = bisect_left(alerts, event.start_s, key=raised)
+        # A level may be raised by the first frame after the episode.
+        during = alerts[first : bisect_right(alerts, event.end_s + 0.25, key=raised)]
+        if during and event.kind != "blink":
+            matched[event] = by_alert[next((a for a in during if a.kind == event.kind), during[-1])]
+    return matched
+
+
+def _thumbnail(grey: Grey, row: np.void) -> bytes:
+    """The face with some of its surroundings, or the whole picture when no face is seen."""
+    x, y, face_height = row["face_x"], row["face_y"], row["face_height"]
+    if np.isfinite(x + y + face_height):
+        top, left = max(0, int(y - 0.75 * face_height)), max(0, int(x - face_height))
+        face = grey[top : top + int(1.5 * face_height), left : left + int(2 * face_height)]
+        if face.size:
+            grey = cv2.normalize(face, None, 0, 255, cv2.NORM_MINMAX)  # type: ignore[call-overload]
+    scale = min(_SIZE_WH[0] / grey.shape[1], _SIZE_WH[1] / grey.shape[0])
+    size_wh = [max(1, round(side * scale)) for side in grey.shape[::-1]]
+    small = cv2.resize(grey, size_wh, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, 70))[1].tobytes()
