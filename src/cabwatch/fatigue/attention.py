@@ -1,0 +1,102 @@
+"""Looking away: one long glance, or many short ones."""
+
+from collections import deque
+from math import hypot, inf, isnan
+
+from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
+from cabwatch.fatigue.pose import NeutralPose
+from cabwatch.fatigue.settings import FatigueSettings
+
+_STILL_AWAY = 0.85  # of the angle that starts a glance
+_TURNING = 0.6  # of that angle, when the face is lost
+_LEANING = 0.5  # face heights from where the face has lately been, when it is lost
+_PLACE_MEMORY_S = 3.0
+_RETURN_S = 0.25  # a shorter return to the road does not end a glance
+
+
+class Attention(Episode):
+    def __init__(self, settings: FatigueSettings, log: Log) -> None:
+        super().__init__(log)
+        self._settings = settings
+        self.pose = NeutralPose(settings)
+        self.away = False
+        self.turned = False  # to the side, when last seen
+        self._leaving = False
+        self._place: tuple[float, float] | None = None
+        self._seen_at_s = -inf
+        self._start_s: float | None = None
+        self._away_until_s = -inf
+        self._glances: deque[tuple[float, float]] = deque()
+        self._reported_until_s = -inf
+
+    def see(self, now_s: float, row_s: float, yaw_deg: float, pitch_deg: float, asleep: bool) -> None:
+        """A row with a face. The dropped head of a sleeper is neither a glance nor the neutral pose."""
+        self._seen_at_s = now_s
+        if asleep:
+            self._leaving = self.away = False
+        else:
+            sideways, downward = self.pose.offset(row_s, yaw_deg, pitch_deg)
+            offset = sideways if sideways > downward else downward
+            self.away = offset >= (_STILL_AWAY if self.away else 1.0)
+            self.turned, self._leaving = sideways >= _TURNING, offset >= _TURNING
+        if self.away or self._start_s is not None:
+            self._step(now_s, row_s)
+
+    def place(self, row_s: float, x: float, y: float, height: float) -> None:
+        """Where the face of the latest row is, to tell a driver who bends out of view."""
+        if isnan(x + y + height):
+            return
+        usual_x, usual_y = self._place or (x, y)
+        if hypot(x - usual_x, y - usual_y) > _LEANING * height:
+            self._leaving = True
+        pull = row_s / _PLACE_MEMORY_S
+        self._place = (usual_x + pull * (x - usual_x), usual_y + pull * (y - usual_y))
+
+    def miss(self, now_s: float, row_s: float, blameless: bool) -> None:
+        """A row with no face. One lost while turning is away until `cannot_see` takes over."""
+        if blameless or now_s - self._seen_at_s > self._settings.cannot_see_s:
+            self._leaving = False
+        self.away = self._leaving
+        if self.away or self._start_s is not None:
+            self._step(now_s, row_s)
+
+    def finish(self) -> None:
+        if self._start_s is None:
+            return
+        self._glances.append((self._start_s, self._away_until_s))
+        if self.alert:
+            total_s = self._total_s(self._away_until_s)
+            one_glance = self.alert.start_s == self._start_s
+            length_s = self._away_until_s - self._start_s
+            self._record(self._away_until_s, f"looked away for {length_s:.1f} s" if one_glance else None)
+            self._reported_until_s = self._away_until_s
+            if total_s >= self._settings.glances_s - SLACK_S:
+                self._glances.clear()
+        self._start_s = None
+
+    def _step(self, now_s: float, row_s: float) -> None:
+        settings = self._settings
+        if not self.away:
+            if now_s + row_s - self._away_until_s > _RETURN_S:
+                self.finish()
+            return
+        if self._start_s is None:
+            self._start_s = now_s
+        self._away_until_s = now_s + row_s
+        if self.alert:
+            return
+        length_s = now_s - self._start_s + SLACK_S
+        if length_s >= settings.look_away_s:
+            self._raise("look_away", self._start_s, now_s, f"looked away for {length_s:.1f} s")
+        elif length_s + self._total_s(now_s) >= settings.glances_s:
+            since_s = max(now_s - settings.glances_window_s, self._reported_until_s)
+            start_s = next((start_s for start_s, _ in self._glances if start_s >= since_s), self._start_s)
+            cause = f"glances away for {settings.glances_s:g} s within {settings.glances_window_s:g} s"
+            self._raise("look_away", start_s, now_s, cause)
+
+    def _total_s(self, now_s: float) -> float:
+        """The time in finished glances within the window."""
+        since_s = now_s - self._settings.glances_window_s
+        while self._glances and self._glances[0][1] <= since_s:
+            self._glances.popleft()
+        return sum(end_s - max(start_s, since_s) for start_s, end_s in self._glances)
