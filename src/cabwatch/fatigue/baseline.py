@@ -14,9 +14,10 @@ _MOST_SINKING = 0.95  # of the highest settled level
 _NARROWEST, _WIDEST = 0.3 * AVERAGE_OPENING, 2.0 * AVERAGE_OPENING
 _SURELY_OPEN = 0.3  # `eye_closed` under this
 _USUAL_SHUT_LEVEL = 0.05
+_USUAL_SHUT_LEVEL_IN_TABLES = 0.15  # lid landmarks stay further apart than a mask does
 _DIP = 0.5  # of the open level
 _LONGEST_BLINK_S = 0.6
-_SHUT_QUANTILE = 0.2  # many blinks are partial, or fall between frames
+_SHUT_QUANTILE = 0.05  # many blinks are partial, or fall between frames
 
 
 class _Recent:
@@ -45,8 +46,8 @@ class Baseline:
 
     def __init__(self, settings: FatigueSettings) -> None:
         self._settings = settings
-        self.open_level = AVERAGE_OPENING
-        self.shut_level = _USUAL_SHUT_LEVEL  # as a share of the open level
+        self._open_level = AVERAGE_OPENING
+        self._shut_level: float | None = None  # as a share of the open level, once there have been blinks
         self._floor = _NARROWEST
         self._samples = _Recent(_MEMORY)
         self._samples_due_s = float("-inf")
@@ -56,7 +57,10 @@ class Baseline:
 
     def openness(self, now_s: float, opening: float, closed_chance: float) -> float:
         """0 for shut and 1 for this driver's normal, having learned from this row."""
-        share = opening / self.open_level
+        share = opening / self._open_level
+        shut_level = self._shut_level
+        if shut_level is None:
+            shut_level = _USUAL_SHUT_LEVEL_IN_TABLES if isnan(closed_chance) else _USUAL_SHUT_LEVEL
         if now_s >= self._samples_due_s and (
             share > _DIP if isnan(closed_chance) else closed_chance < _SURELY_OPEN
         ):
@@ -68,7 +72,7 @@ class Baseline:
             self._dip_bottom = min(self._dip_bottom, share)
         elif self._dip_start_s is not None:
             self._learn_shut(now_s - self._dip_start_s)
-        openness = (share - self.shut_level) / (1 - self.shut_level)
+        openness = (share - shut_level) / (1 - shut_level)
         return openness if openness > 0 else 0.0
 
     def _learn_open(self, opening: float, from_table: bool) -> None:
@@ -80,9 +84,9 @@ class Baseline:
                 return
         elif len(self._samples) < 4:  # too few to outvote a glitch
             return
-        self.open_level = min(max(self._samples.quantile(_OPEN_QUANTILE), self._floor), _WIDEST)
+        self._open_level = min(max(self._samples.quantile(_OPEN_QUANTILE), self._floor), _WIDEST)
         if settled:
-            self._floor = max(self._floor, _MOST_SINKING * self.open_level)
+            self._floor = max(self._floor, _MOST_SINKING * self._open_level)
 
     def _learn_shut(self, dip_s: float) -> None:
         """A dip that is neither a glitch nor a glance down shows how far these lids close."""
@@ -91,5 +95,5 @@ class Baseline:
         ):
             self._bottoms.add(self._dip_bottom)
             if len(self._bottoms) >= 3:
-                self.shut_level = min(max(self._bottoms.quantile(_SHUT_QUANTILE), 0.0), HIGHEST_SHUT_LEVEL)
+                self._shut_level = min(max(self._bottoms.quantile(_SHUT_QUANTILE), 0.0), HIGHEST_SHUT_LEVEL)
         self._dip_start_s, self._dip_bottom = None, _DIP

@@ -10,15 +10,15 @@ from cabwatch.events import SEVERITY, Alert, Event, Verdict
 from cabwatch.fatigue.attention import Attention
 from cabwatch.fatigue.baseline import Baseline
 from cabwatch.fatigue.closures import Closures
-from cabwatch.fatigue.drowsiness import drowsiness, explain
-from cabwatch.fatigue.episodes import Log, Spell
+from cabwatch.fatigue.drowsiness import Signs, SignTracker, explain, score
+from cabwatch.fatigue.episodes import SLACK_S, Log, Spell
 from cabwatch.fatigue.eye_state import is_closed
 from cabwatch.fatigue.gaussian import PaperScore
 from cabwatch.fatigue.pose import NeutralPose
 from cabwatch.fatigue.readings import READING, AnomalyScorer, Eyes, Readings
 from cabwatch.fatigue.settings import FatigueSettings
-from cabwatch.fatigue.signs import Signs
 from cabwatch.fatigue.visibility import CAMERA_FAULTS, HIDDEN, NO_FACE, NO_ROWS, Visibility
+from cabwatch.fatigue.window import Window
 from cabwatch.fatigue.yawns import Yawns
 from cabwatch.observations import Observations
 
@@ -29,7 +29,8 @@ _COLUMNS = [
 _CHUNK = 4096  # rows held as Python numbers at once
 _GAP_S = 0.5  # rows further apart than this, and than three usual steps, have unseen time between them
 _LONGEST_STEP_S = 1.0
-_DROWSY_AFTER_S = 20.0  # seen in the window
+_TICK_S = 0.2  # the scores move on in steps of this length
+_DROWSY_AFTER = 1 / 3  # of the window must have been seen
 _STILL_DROWSY = 0.8  # of the threshold
 _OPEN, _CLOSED, _UNKNOWN = Eyes.OPEN, Eyes.CLOSED, Eyes.UNKNOWN
 
@@ -56,7 +57,10 @@ class Rules:
         self._yawns = Yawns(settings, log)
         self._attention = Attention(settings, log)
         self._visibility = Visibility(settings, log)
-        self._signs = Signs(settings)
+        self._window = Window(settings)
+        self._tracker = SignTracker(settings)
+        self._tick_due_s = -inf
+        self.signs = Signs(nan, nan, nan)  # behind the latest `drowsiness`
         self._drowsy = Spell(log, "drowsy", bridge_s=5.0)
         self._anomaly = Spell(log, "anomaly", bridge_s=5.0)
         self._drowsiness = nan
@@ -125,7 +129,7 @@ class Rules:
     ) -> tuple[int, float, float, float, float, float]:
         self._advance(time_s)
         now_s, row_s = self._now_s, self._step_s or 1 / 30
-        attention, signs = self._attention, self._signs
+        attention, window = self._attention, self._window
         has_face = not view and isfinite(yaw_deg + pitch_deg)
         asleep = self._closures.alert is not None
         if has_face:
@@ -150,10 +154,11 @@ class Rules:
             closure = self._closures.current
             if not (closure.in_yawn if closure else self._yawns.until_s > now_s):
                 long_closure = closure is not None and closure.is_long(self._settings)
-                signs.add(row_s, openness, closed, long_closure, not attention.away)
-        if now_s >= signs.due_s:
+                window.add(row_s, openness, closed)
+                self._tracker.add(row_s, openness, closed, long_closure, attention.away)
+        if now_s >= self._tick_due_s:
             self._tick(now_s)
-        return self._eyes, openness, signs.perclos, signs.gesfd, self._drowsiness, nan
+        return self._eyes, openness, window.perclos, window.gesfd, self._drowsiness, nan
 
     def _advance(self, time_s: float) -> None:
         """Move the clock to a new row, passing through any gap before it as unseen time."""
@@ -187,18 +192,20 @@ class Rules:
         self._visibility.miss(now_s, row_s, cause)
 
     def _tick(self, now_s: float) -> None:
-        settings, signs = self._settings, self._signs
-        signs.tick(now_s)
+        settings, window = self._settings, self._window
+        self._tick_due_s = ((now_s + SLACK_S) // _TICK_S + 1) * _TICK_S - SLACK_S
+        window.tick(now_s)
         since_s = self._visibility.since_s
         if since_s is not None and now_s - since_s > settings.new_driver_s:
             self._baseline, self._attention.pose = Baseline(settings), NeutralPose(settings)
         if self._paper:
             return
-        score = self._drowsiness = drowsiness(signs, settings)
+        self.signs = self._tracker.tick(now_s)
+        drowsiness = self._drowsiness = score(self.signs) if window.seen_s else nan
         if self._drowsy.alert:
-            self._drowsy.go_on(now_s, score >= _STILL_DROWSY * settings.drowsy_above)
-        elif score >= settings.drowsy_above and signs.seen_s >= min(_DROWSY_AFTER_S, settings.window_s / 3):
-            self._drowsy.begin(now_s, explain(signs))
+            self._drowsy.go_on(now_s, drowsiness >= _STILL_DROWSY * settings.drowsy_above)
+        elif drowsiness >= settings.drowsy_above and window.seen_s >= _DROWSY_AFTER * settings.window_s:
+            self._drowsy.begin(now_s, explain(self.signs))
 
     def _score_as_printed(self, paper: PaperScore, block: Observations, readings: Readings) -> None:
         threshold = self._settings.paper_threshold

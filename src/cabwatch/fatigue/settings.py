@@ -15,7 +15,7 @@ class FatigueSettings:
     method: Literal["default", "paper"] = "default"  # paper: `drowsy` comes from the Gaussian rule as printed
 
     # Open or closed: see `eye_state.is_closed`.
-    closed_below: float = 0.3  # openness
+    closed_below: float = 0.25  # openness
     reopen_margin: float = 0.05  # closed eyes must open this much further to count as open again
     closed_weight: float = 0.6  # how far the networks' `eye_closed` moves that limit, from 0 to 1
     open_for_sure: float = 0.15  # `eye_closed` under this is never a closure
