@@ -1,0 +1,1 @@
+"""Making cab-like training pictures out of labelled photographs."""

@@ -1,0 +1,94 @@
+"""Faces: the detector proposes them, and the tracker network confirms and measures them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cabwatch.observations import Grey
+from cabwatch.vision.crops import FACE_CROP_WIDTH, crop_to_picture, cut
+from cabwatch.vision.detector import detect
+from cabwatch.vision.networks import Network, load
+from cabwatch.vision.settings import VisionSettings
+
+LEAST_SCORE = 0.15  # low, since the tracker has the last word
+PRESENT = 0.5
+_MOST_PROPOSALS = 8
+
+
+@dataclass(frozen=True)
+class Face:
+    """Points are (x, y) in the picture's pixels. Right is the person's right."""
+
+    right_eye: NDArray
+    left_eye: NDArray
+    eye_widths: tuple[float, float]  # right, left
+    nose: NDArray
+    mouth: NDArray
+    centre: NDArray
+    height: float  # forehead to chin
+    roll_deg: float
+    yaw_deg: float
+    pitch_deg: float
+    mouth_opening: float  # in face heights
+    presence: float
+    sunglasses: float
+
+    def distance(self, point: NDArray) -> float:
+        """From the face's centre, in face heights."""
+        return math.hypot(point[0] - self.centre[0], point[1] - self.centre[1]) / self.height
+
+
+def measure(tracker: Network, grey: Grey, centre: NDArray, height: float, roll_deg: float) -> Face:
+    """The face that lies roughly at this place."""
+    crop = (float(centre[0]), float(centre[1]), FACE_CROP_WIDTH * height, roll_deg)
+    points, values = tracker(cut(grey, *crop, tracker.size_wh)[None])
+    matrix = crop_to_picture(*crop, (1, 1))
+    points = points[0] @ matrix[:, :2].T + matrix[:, 2]
+    right_outer, right_inner, left_inner, left_outer, *_, top, chin = points.tolist()
+    presence, sunglasses, yaw_deg, pitch_deg, mouth_opening = values[0].tolist()
+    return Face(
+        right_eye=(points[0] + points[1]) / 2,
+        left_eye=(points[2] + points[3]) / 2,
+        eye_widths=(math.dist(right_outer, right_inner), math.dist(left_inner, left_outer)),
+        nose=points[4],
+        mouth=points[5],
+        centre=points[6],
+        height=max(math.dist(top, chin), 1),
+        roll_deg=math.degrees(math.atan2(left_outer[1] - right_outer[1], left_outer[0] - right_outer[0])),
+        yaw_deg=yaw_deg,
+        pitch_deg=pitch_deg,
+        mouth_opening=max(mouth_opening, 0),
+        presence=presence,
+        sunglasses=sunglasses,
+    )
+
+
+def propose(detector: Network, grey: Grey) -> NDArray:
+    """Boxes that may be faces, best first: centre x, centre y, width, height, score."""
+    return detect(detector, grey, LEAST_SCORE)[0][:_MOST_PROPOSALS]
+
+
+def confirm(tracker: Network, grey: Grey, boxes: NDArray) -> Iterator[Face]:
+    """The distinct faces in these boxes. The less sure the detector was, the surer the tracker must be."""
+    found: list[Face] = []
+    for box in boxes:
+        if any(face.distance(box) < 0.4 for face in found):
+            continue
+        face = measure(tracker, grey, box, float(box[3]), 0)
+        for _ in range(2):
+            if face.presence > 0.1:
+                face = measure(tracker, grey, face.centre, face.height, face.roll_deg)
+        sure = face.presence > max(PRESENT, 1.1 - box[4])
+        if sure and all(other.distance(face.centre) > 0.4 for other in found):
+            found.append(face)
+            yield face
+
+
+def find_faces(grey: Grey, settings: VisionSettings | None = None) -> list[Face]:
+    """The faces in a still picture, largest first."""
+    settings = settings or VisionSettings()
+    boxes = propose(load("detector", settings.detector), grey)
+    return sorted(confirm(load("tracker", settings.tracker), grey, boxes), key=lambda face: -face.height)

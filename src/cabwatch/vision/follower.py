@@ -1,0 +1,77 @@
+"""Following the driver's face from frame to frame, with as few network runs as that takes."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from cabwatch.observations import Frame
+from cabwatch.vision.faces import PRESENT, Face, confirm, measure, propose
+from cabwatch.vision.networks import Network
+from cabwatch.vision.seat import Seat
+
+# Seconds between runs. Each is a little short of a round figure, so that frame times cannot round past it.
+_TRACK_STILL_S, _TRACK_MOVING_S = 0.13, 0.03
+_MOVING = 0.25  # face heights a second
+_SEARCH_S = (0.09, 0.49)  # while the face is lost, rising with the time lost
+_SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
+_MOST_DOUBTS = 4
+_STEADY_S = 0.3  # a face's size and dark glasses change slowly, so their jitter is averaged over this long
+
+
+class Follower:
+    def __init__(self, detector: Network, tracker: Network, side: str) -> None:
+        self._detector, self._tracker, self._seat = detector, tracker, Seat(side)
+        self._face: Face | None = None
+        self._shape: tuple[int, ...] = ()
+        self._tracked_s = self._track_due_s = self._search_due_s = -math.inf
+        self._doubts = 0
+
+    def follow(self, frame: Frame) -> Face | None:
+        """The driver's face, or None if it is not in view."""
+        if frame.grey.shape != self._shape:
+            self._shape, self._face, self._search_due_s = frame.grey.shape, None, -math.inf
+        if self._face and frame.time_s >= self._track_due_s:
+            self._track(frame, self._face)
+        if frame.time_s >= self._search_due_s:
+            self._search(frame)
+        return self._face
+
+    def _track(self, frame: Frame, last: Face) -> None:
+        face = measure(self._tracker, frame.grey, last.centre, last.height, last.roll_deg)
+        if last.distance(face.centre) > 0.12:  # too far off the crop's middle to be exact
+            face = measure(self._tracker, frame.grey, face.centre, last.height, face.roll_deg)
+        if face.presence < PRESENT or abs(face.roll_deg) > 75:
+            self._face, self._search_due_s = None, frame.time_s
+            return
+        elapsed_s = frame.time_s - self._tracked_s
+        share = 1 - math.exp(-elapsed_s / _STEADY_S)
+        self._face = replace(
+            face,
+            height=last.height + share * (face.height - last.height),
+            sunglasses=last.sunglasses + share * (face.sunglasses - last.sunglasses),
+        )
+        moving = last.distance(face.centre) > _MOVING * max(elapsed_s, 0.1)
+        self._tracked_s = frame.time_s
+        self._track_due_s = frame.time_s + (_TRACK_MOVING_S if moving else _TRACK_STILL_S)
+        self._seat.keep(face, self._shape, frame.time_s)
+
+    def _search(self, frame: Frame) -> None:
+        """Find the driver, or check the tracker, which can hold on to the back of a head."""
+        boxes, held = propose(self._detector, frame.grey), self._face
+        if held:
+            own = np.array([held.distance(box) < 0.5 for box in boxes], bool)
+            boxes, self._doubts = boxes[~own], 0 if own.any() else self._doubts + 1
+            if self._doubts >= _MOST_DOUBTS or (self._doubts and held.presence < 0.9):
+                held = None
+        faces = [*confirm(self._tracker, frame.grey, boxes), *([held] if held else [])]
+        # A face that has been followed without a break is the driver's, however far it leans.
+        self._face = self._seat.choose(faces, self._shape, frame.time_s) or held
+        if self._face is None:
+            wait_s = min(_SEARCH_S[0] + 0.1 * (frame.time_s - self._tracked_s), _SEARCH_S[1])
+        elif self._face is held:
+            wait_s = _SECOND_OPINION_S[0 if self._doubts else 1]
+        else:
+            wait_s, self._doubts = _SECOND_OPINION_S[0], 0
+            self._tracked_s, self._track_due_s = frame.time_s, frame.time_s + _TRACK_MOVING_S
+        self._search_due_s = frame.time_s + wait_s

@@ -1,0 +1,89 @@
+"""Which of the faces in the cab is the driver's."""
+
+import math
+from typing import NamedTuple
+
+from cabwatch.vision.faces import Face
+
+_MEMORY_S = 20.0  # the seat is where the driver's face has been over about this long
+_REACH = 1.25  # face heights to either side; the next seat is about two away
+_SIZES = (0.68, 1.8)  # of the usual face height; a rear passenger is about half
+_SETTLING_S = 1.0  # until then, a larger face that was missed at first takes the seat
+_REAR_HEIGHT = 0.16  # of the picture's shorter side
+_MOVED_CAMERA_S = 60.0
+
+
+class Place(NamedTuple):
+    """A face's place across the picture and its height, in shares that a change of resolution keeps."""
+
+    x: float
+    height: float
+    height_across: float  # in the unit of x
+
+    @classmethod
+    def of(cls, face: Face, shape: tuple[int, ...]) -> "Place":
+        return cls(float(face.centre[0]) / shape[1], face.height / min(shape), face.height / shape[1])
+
+    def holds(self, other: "Place") -> bool:
+        near = abs(other.x - self.x) < _REACH * self.height_across
+        return near and _SIZES[0] < other.height / self.height < _SIZES[1]
+
+
+class Seat:
+    """Takes the largest face on the driver's side, and then keeps to that seat even while it is empty."""
+
+    def __init__(self, side: str) -> None:
+        self._side = side
+        self._place: Place | None = None
+        self._passengers: list[Place] = []
+        self._held_s = 0.0
+        self._seen_s = -math.inf
+
+    def choose(self, faces: list[Face], shape: tuple[int, ...], now_s: float) -> Face | None:
+        """The driver among all the faces in view."""
+        places = [(Place.of(face, shape), face) for face in sorted(faces, key=lambda face: -face.height)]
+        places = [(place, face) for place, face in places if self._on_side(place)]
+        if places and self._gives_way_to(places[0][0], now_s):
+            self._place, self._passengers, self._held_s, self._seen_s = places[0][0], [], 0.0, now_s
+        seat = self._place
+        if seat is None or not (seated := [pair for pair in places if seat.holds(pair[0])]):
+            return None
+        # Someone who leans into the driver's seat is still a passenger.
+        taken, driver = min(seated, key=lambda pair: _unlikeness(pair[0], seat))
+        if any(_unlikeness(taken, other) < _unlikeness(taken, seat) for other in self._passengers):
+            return None
+        for place, face in places:
+            if face is not driver and not seat.holds(place) and not self._is_passenger(place):
+                self._passengers.append(place)
+        return driver
+
+    def keep(self, face: Face, shape: tuple[int, ...], now_s: float) -> None:
+        """Learn from a face that has been followed since it was chosen."""
+        assert self._place is not None
+        step_s = min(now_s - self._seen_s, 0.25)
+        self._held_s, self._seen_s = self._held_s + step_s, now_s
+        share = step_s / min(self._held_s + 0.1, _MEMORY_S)
+        pairs = zip(self._place, Place.of(face, shape), strict=True)
+        self._place = Place(*(old + share * (new - old) for old, new in pairs))
+
+    def _on_side(self, place: Place) -> bool:
+        overlap = 0.15 * place.height_across  # a face on the middle line is on both sides
+        return {"left": place.x < 0.5 + overlap, "right": place.x > 0.5 - overlap}.get(self._side, True)
+
+    def _is_passenger(self, place: Place) -> bool:
+        return any(passenger.holds(place) for passenger in self._passengers)
+
+    def _gives_way_to(self, largest: Place, now_s: float) -> bool:
+        if self._place is None:
+            return True
+        if self._place.holds(largest):
+            return False
+        larger = largest.height / self._place.height
+        just_started = self._held_s < _SETTLING_S and larger > 1.15
+        took_the_rear_seat = self._place.height < _REAR_HEIGHT and larger > 1.6
+        camera_moved = now_s - self._seen_s > _MOVED_CAMERA_S and larger > _SIZES[0]
+        return just_started or took_the_rear_seat or (camera_moved and not self._is_passenger(largest))
+
+
+def _unlikeness(place: Place, seat: Place) -> float:
+    return abs(place.x - seat.x) / seat.height_across + 2 * abs(math.log(place.height / seat.height))
