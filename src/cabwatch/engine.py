@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Engine:
-    """Follows one recording. Its memory stays flat, since older rows wait in a nameless file in `spill_dir`."""
+    """Follows one recording. Memory stays flat: older rows wait in a nameless file in `spill_dir`."""
 
     def __init__(
         self, settings: Settings | None = None, spill_dir: Path | None = None, thumbnails: bool = True
@@ -64,8 +64,8 @@ class Engine:
         return readings, alerts
 
     def finish(self, source: str, suppress: Callable[[Event], bool] | None = None) -> Result:
-        """End the recording, named `source`. Events that `suppress` accepts do not count toward the verdict."""
-        events = sorted(self.rules.finish(), key=lambda event: event.start_s)
+        """End the recording, named `source`. Events that `suppress` accepts do not sway the verdict."""
+        events = self.rules.finish()
         if suppress:
             events = [replace(event, suppressed=suppress(event)) for event in events]
         frames = self._rows.table()

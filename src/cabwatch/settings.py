@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from cabwatch.anomaly import AnomalySettings
 from cabwatch.errors import CabwatchError
@@ -24,7 +24,7 @@ class Settings:
     anomaly: AnomalySettings = field(default_factory=AnomalySettings)
 
     def changed(self, **sections: Mapping[str, Any]) -> "Settings":
-        """A checked copy with other values, as in `changed(vision={"driver": "left"})`. None changes nothing."""
+        """A checked copy, as in `changed(vision={"driver": "left"})`. None changes nothing."""
         return _changed(self, sections, "", Path())
 
     def as_dict(self) -> dict[str, Any]:
@@ -64,10 +64,7 @@ def _changed(section: Any, values: Mapping[str, Any], prefix: str, folder: Path)
             changes[key] = _changed(current, value, f"{name}.", folder)
         elif value is not None:
             changes[key] = _convert(name, value, types[key], folder)
-    try:
-        return dataclasses.replace(section, **changes)
-    except (ValueError, CabwatchError) as error:  # each section checks its own ranges
-        raise CabwatchError(f"[{prefix[:-1]}] {error}") from error
+    return dataclasses.replace(section, **changes)  # each section checks its own ranges
 
 
 def _convert(name: str, value: Any, expected: Any, folder: Path) -> Any:
@@ -86,9 +83,17 @@ def _convert(name: str, value: Any, expected: Any, folder: Path) -> Any:
     try:
         return msgspec.convert(value, expected)
     except msgspec.ValidationError as error:
-        choices = [repr(choice) for choice in getattr(expected, "__args__", ()) if isinstance(choice, str)]
+        choices = [repr(choice) for choice in _choices(expected)]
         cause = f"expected one of {', '.join(choices)}" if choices else str(error).lower().replace("`", "")
         raise CabwatchError(f"{name} = {value!r}: {cause}") from error
+
+
+def _choices(expected: Any) -> list[str]:
+    return (
+        [expected]
+        if isinstance(expected, str)
+        else [c for part in get_args(expected) for c in _choices(part)]
+    )
 
 
 def _hint(name: str, siblings: list[str]) -> str:

@@ -53,7 +53,7 @@ class Result:
         return file["name"], time_s - file["start_s"]
 
     def save(self, folder: str | Path) -> None:
-        """Write the result's files, and leave others alone. The summary comes last and marks the rest as whole."""
+        """Write the result's files and touch no others. The summary comes last, and vouches for the rest."""
         from cabwatch.outputs.report import write_report
 
         folder = Path(folder)

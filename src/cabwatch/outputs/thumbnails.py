@@ -1,9 +1,7 @@
 """Small pictures of the driver, taken as alerts are raised, so that no video is decoded twice."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 from typing import TypeVar
 
 import cv2
@@ -35,17 +33,9 @@ class Thumbnails:
 
 
 def match_to_events(by_alert: Mapping[Alert, T], events: Iterable[Event]) -> dict[Event, T]:
-    """For each event, the value of an alert that was raised during it: one of its own kind if there is one."""
-    raised = attrgetter("raised_s")
-    alerts = sorted(by_alert, key=raised)
-    matched = {}
-    for event in events:
-        first = bisect_left(alerts, event.start_s, key=raised)
-        # A level may be raised by the first frame after the episode.
-        during = alerts[first : bisect_right(alerts, event.end_s + 0.25, key=raised)]
-        if during and event.kind != "blink":
-            matched[event] = by_alert[next((a for a in during if a.kind == event.kind), during[-1])]
-    return matched
+    """For each event, the value of the alert that gave it its kind."""
+    by_level = {(alert.kind, alert.start_s): value for alert, value in by_alert.items()}
+    return {event: by_level[level] for event in events if (level := (event.kind, event.start_s)) in by_level}
 
 
 def _thumbnail(grey: Grey, row: np.void) -> bytes:

@@ -33,7 +33,7 @@ class Axis:
         )
 
     def trace(self, times_s: NDArray, values: NDArray, top: float, gap_s: float = 2.0) -> tuple[str, str]:
-        """SVG paths of a signal: its mean in each column, and its range there. Unmeasured stretches break both."""
+        """SVG paths of a signal: its mean in each column, broken where unmeasured, and its range."""
         rows = np.flatnonzero(np.isfinite(values))
         if not len(rows):
             return "", ""

@@ -59,10 +59,10 @@ class VideoFile:
         if not count:
             raise self._error("no frame could be decoded")
         if self.duration_s and self.end_s < self.duration_s - max(_SLACK_S, 3 / self.fps):
-            self.notes.append(
+            self.notes = [
                 f"{self.path.name} is cut short: it has frames for {self.end_s:.1f} s "
                 f"of the {self.duration_s:.1f} s that it states."
-            )
+            ]
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         damaged = False
@@ -77,13 +77,16 @@ class VideoFile:
             damaged |= any(picture.is_corrupt for picture in pictures)
             return pictures
 
+        # A torn packet waits for the next one. If it is the last, its error would cost the whole frames
+        # that the decoder's other threads still hold.
+        waiting: list[av.Packet] = []
         try:
             for packet in container.demux(stream):
                 damaged |= packet.is_corrupt
-                if (
-                    packet.size
-                ):  # an empty packet repeats a picture, but the decoder would take it for the end
-                    yield from decode(packet)
+                if packet.size:  # the decoder would take an empty one, which repeats a picture, for the end
+                    waiting.append(packet)
+                    while len(waiting) > packet.is_corrupt:
+                        yield from decode(waiting.pop(0))
         except av.FFmpegError:
             damaged = True
         yield from decode(None)

@@ -22,7 +22,7 @@ def upright_grey(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Grey:
     grey = _luma(frame)
     if abs(pixel_aspect - 1) > 0.1:
         grey = cv2.resize(grey, (round(frame.width * pixel_aspect), frame.height))
-    # frame.side_data would tie the frame into a reference cycle and keep its pixels until the next collection.
+    # frame.side_data would make a reference cycle, and keep the pixels until the next collection.
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
     return grey if matrix is None else _turn(grey, np.frombuffer(matrix, np.int32))
 

@@ -1,6 +1,7 @@
 """Files that follow one another, read as one recording."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Trip:
         self.parts: list[Part] = []
         self.notes: list[str] = []
         self.failures: dict[Path, str] = {}
-        self.started: datetime | None = None
+        self._started: datetime | None = None
         self._threads = threads
         self._end_s = 0.0
         self._current: tuple[int, float, float | None] = (0, 0.0, None)
@@ -45,6 +46,17 @@ class Trip:
             raise CabwatchError("; ".join(self.failures.values()))
         self.notes += [f"Left out: {cause}." for cause in self.failures.values()]
 
+    def stated_span(self) -> tuple[datetime | None, float]:
+        """When the trip began and its length in seconds, as far as the files say without being decoded."""
+        stated = []
+        for path in self.paths:
+            with suppress(CabwatchError, OSError):
+                video = VideoFile(path)
+                stated.append((video.started, video.duration_s or 0.0))
+        if not stated:
+            VideoFile(self.paths[0])  # raises with the cause
+        return stated[0][0], sum(duration_s for _, duration_s in stated)
+
     def share_done(self, time_s: float) -> float:
         """About how far through the files a frame's time is, from 0 to 1."""
         index, start_s, duration_s = self._current
@@ -54,9 +66,9 @@ class Trip:
     def _frames(self, index: int, video: VideoFile) -> Iterator[Frame]:
         start_s = self._end_s
         if not self.parts:
-            self.started = video.started
-        elif self.started and video.started:
-            stamped_s = (video.started - self.started).total_seconds()
+            self._started = video.started
+        elif self._started and video.started:
+            stamped_s = (video.started - self._started).total_seconds()
             if stamped_s > start_s + _SEAMLESS_S:
                 start_s = stamped_s
         self._current = (index, start_s, video.duration_s)
