@@ -30,7 +30,7 @@ def check_readings(per_mille: Sequence[float | None], pictures: int, source: str
     for reading in per_mille:
         if reading is not None and not 0 <= reading <= _HIGHEST_PER_MILLE:
             raise CabwatchError(
-                f"{source}: a reading of {reading:g} per mille is outside 0 to {_HIGHEST_PER_MILLE:g}; check its unit"
+                f"{source}: {reading:g} per mille is outside 0 to {_HIGHEST_PER_MILLE:g}; check the unit"
             )
 
 

@@ -4,7 +4,7 @@ Both finders learned from visible light. Warm skin looks different to them under
 are shown several, and the landmarks are the consensus.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import cv2

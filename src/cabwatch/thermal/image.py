@@ -45,6 +45,6 @@ def check_size(shape: Sequence[int]) -> None:
     """Refuse an array (..., height, width) by its header, before any of it is decoded."""
     if math.prod(shape[-2:]) > MAX_PAGE_PIXELS or math.prod(shape) > MAX_PIXELS:
         raise CabwatchError(
-            f"{'x'.join(map(str, shape[::-1]))} pixels is over the limit of {MAX_PAGE_PIXELS:,} a page "
-            f"and {MAX_PIXELS:,} a file"
+            f"{'x'.join(str(side) for side in shape[::-1] if side != 1)} pixels is over the limit of "
+            f"{MAX_PAGE_PIXELS:,} a page and {MAX_PIXELS:,} a file"
         )

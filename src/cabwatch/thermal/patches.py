@@ -67,7 +67,7 @@ def _filled_rows(image: ThermalImage) -> range:
 
 
 def _page_shifts(pages: NDArray, layout: Layout) -> Mapping[int, NDArray[np.intp]]:
-    """How far the head has moved on each page. Pages that do not show it, such as a shutter's, are left out."""
+    """How far the head has moved on each page. Pages without it, such as a shutter's, are left out."""
     shifts = {0: np.zeros(2, np.intp)}
     if len(pages) == 1:
         return shifts

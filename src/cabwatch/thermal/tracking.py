@@ -109,8 +109,8 @@ def measure(
     for region in FEATURES:
         if unmeasured := [p.name for p, own in zip(pictures, maps, strict=True) if region not in own]:
             notes.append(
-                f"No {region} classes for {', '.join(unmeasured)}: the {region} is out of view or has one flat "
-                "value, there or in the baseline."
+                f"No {region} classes for {', '.join(unmeasured)}: the {region} is out of view or has one "
+                "flat value, there or in the baseline."
             )
     correlations = {}
     if per_mille is not None:
@@ -167,14 +167,14 @@ def _choose_scale(pictures: list[Picture]) -> tuple[bool, list[str]]:
         if not odd:
             return True, notes
         notes.append(
-            f"The face in {odd[0]} reads {levels[odd[0]]:.1f}, which is no skin temperature in Celsius, so the "
-            "values were not taken as degrees. --unit gives another unit."
+            f"The face in {odd[0]} reads {levels[odd[0]]:.1f}, which is no skin temperature in Celsius, "
+            "so the values were not taken as degrees. --unit gives another unit."
         )
     for picture in pictures:
         if any(np.isnan(patch.spread).any() for patch in picture.patches.values()):
             raise CabwatchError(
-                f"{picture.name}: not in degrees, and the rest of the face is flat or out of view, so there is "
-                "nothing to compare the regions with"
+                f"{picture.name}: not in degrees, and the rest of the face is flat or out of view, so "
+                "there is nothing to compare the regions with"
             )
     return False, notes
 

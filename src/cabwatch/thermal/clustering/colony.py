@@ -1,4 +1,4 @@
-"""The Artificial Bee Colony, plain and as the paper modifies it. Each phase moves the whole colony at once."""
+"""The Artificial Bee Colony, plain and as the paper modifies it. A phase moves the whole colony at once."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ def plain_colony(search: Search) -> None:
 
 
 def histogram_peaks(search: Search) -> Floats:
-    """The tallest peaks of the 256-level histogram from 0 to 1, ascending; tall levels make up a shortfall."""
+    """The tallest peaks over 256 levels, ascending from 0 to 1. Tall levels make up any shortfall."""
     heights = np.histogram(search.histogram.values, 256, weights=search.histogram.counts)[0]
     beside = np.pad(heights, 1)
     is_peak = (heights > beside[:-2]) & (heights >= beside[2:])

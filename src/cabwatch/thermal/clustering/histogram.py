@@ -41,7 +41,7 @@ class Histogram:
         return Histogram(self.means(cuts), np.diff(self.weight[cuts]))
 
     def cuts_at(self, edges: Floats) -> Cuts:
-        """The cuts for ascending class edges (..., classes - 1). A value on an edge is in the colder class."""
+        """The cuts for ascending edges (..., classes - 1). A value on an edge is in the colder class."""
         cuts = np.zeros((*edges.shape[:-1], edges.shape[-1] + 2), np.intp)
         cuts[..., 1:-1] = self.values.searchsorted(edges, side="right")
         cuts[..., -1] = len(self)

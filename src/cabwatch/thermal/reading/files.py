@@ -117,7 +117,7 @@ def _from_numbers(stored: Stored, inverted: bool, name: str) -> ThermalImage:
 
 
 def _guess_unit(page: NDArray) -> str:
-    """Temperatures have fractions and lie where a room does. A stretched picture fills the range of its type."""
+    """Temperatures have fractions and lie near a room's. A stretched picture fills its type's range."""
     values = page[np.isfinite(page)]
     low, high = float(values.min()), float(values.max())
     stretched = any(0 <= low <= 0.02 * top and 0.95 * top <= high <= top for top in (1, 255, 65535))

@@ -1,0 +1,1 @@
+"""Measuring the thermal methods: clustering against gold masks, and tracking on real series."""
