@@ -1,0 +1,8 @@
+"""Every benchmark, each in a process of its own."""
+
+import subprocess
+import sys
+
+for name in ("video", "rules", "anomaly", "thermal", "live", "fleet", "reliability"):
+    print(f"\n## {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
