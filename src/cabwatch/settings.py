@@ -13,6 +13,7 @@ from cabwatch.anomaly import AnomalySettings
 from cabwatch.errors import CabwatchError
 from cabwatch.fatigue import FatigueSettings
 from cabwatch.tables import TableSettings
+from cabwatch.thermal.settings import ThermalSettings
 from cabwatch.vision.settings import VisionSettings
 
 
@@ -22,16 +23,19 @@ class Settings:
     fatigue: FatigueSettings = field(default_factory=FatigueSettings)
     table: TableSettings = field(default_factory=TableSettings)
     anomaly: AnomalySettings = field(default_factory=AnomalySettings)
+    thermal: ThermalSettings = field(default_factory=ThermalSettings)
 
     def changed(self, **sections: Mapping[str, Any]) -> "Settings":
         """A checked copy, as in `changed(vision={"driver": "left"})`. None changes nothing."""
         return _changed(self, sections, "", Path())
 
     def as_dict(self) -> dict[str, Any]:
-        """Plain values, fit for JSON."""
-        return dataclasses.asdict(
+        """The settings that a video's or a table's result depends on, as plain values for JSON."""
+        sections = dataclasses.asdict(
             self, dict_factory=lambda items: {k: str(v) if isinstance(v, Path) else v for k, v in items}
         )
+        del sections["thermal"]
+        return sections
 
 
 def load_settings(path: str | Path | None = None, **sections: Mapping[str, Any]) -> Settings:

@@ -25,8 +25,10 @@ def data_uri(content: bytes, media_type: str = "image/jpeg") -> str:
 
 
 def clock(seconds: float) -> str:
-    """A time in a recording as a player shows it: 1:05 or 2:01:05."""
-    minutes, second = divmod(int(seconds), 60)
+    """A time in a recording as a player shows it: 1:05 or 2:01:05. A Unix time shows as its time of day."""
+    if seconds < 0:
+        return f"-{clock(-seconds)}"
+    minutes, second = divmod(int(seconds % 86_400 if seconds > 1e9 else seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 

@@ -1,10 +1,11 @@
 """What one recording comes to, and the folder that it is saved as."""
 
 import csv
+import io
 import json
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,7 +61,7 @@ class Result:
         (folder / SUMMARY).unlink(missing_ok=True)
         with atomic(folder / FRAMES) as partial, partial.open("wb") as file:
             self.frames.write_parquet(file, metadata={"cabwatch_format": str(FORMAT_VERSION)})
-        _write_csv(folder / EVENTS, self._event_columns())
+        write_csv(folder / EVENTS, self._event_columns())
         write_report(folder / REPORT, self)
         with atomic(folder / SUMMARY) as partial:
             partial.write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
@@ -101,9 +102,15 @@ def summarize(source: str, events: Sequence[Event], seen_s: float, unseen_s: flo
     }
 
 
-def write_events(path: Path, events: Sequence[Event]) -> None:
-    """Save events.csv alone, as for a recording that has not ended."""
-    _write_csv(path, _columns(events))
+def events_csv(events: Sequence[Event], header: bool) -> bytes:
+    """Lines of events.csv, for a recording that has not ended."""
+    return _csv(_columns(events), header)
+
+
+def write_csv(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Save a table in which None is an empty cell, and no text can be taken for a formula."""
+    with atomic(path) as partial:
+        partial.write_bytes(_csv(columns, header=True))
 
 
 def _columns(events: Sequence[Event]) -> dict[str, list[Any]]:
@@ -117,11 +124,13 @@ def _columns(events: Sequence[Event]) -> dict[str, list[Any]]:
     }
 
 
-def _write_csv(path: Path, columns: dict[str, list[Any]]) -> None:
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
+def _csv(columns: Mapping[str, Sequence[Any]], header: bool) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    if header:
         writer.writerow(columns)
-        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+    writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+    return text.getvalue().encode(errors="replace")
 
 
 def _cell(value: object) -> object:

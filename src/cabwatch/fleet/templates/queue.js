@@ -32,6 +32,8 @@ const cell = (className, ...children) => element("td", { className }, ...childre
 const reportLink = (recording) => element("a", { href: `${recording.url}report.html` }, recording.name);
 
 function clock(seconds) {
+  if (seconds < 0) return `-${clock(-seconds)}`;
+  if (seconds > 1e9) seconds %= 86400; // a Unix time
   const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
   const two = (number) => String(number).padStart(2, "0");
   return hours ? `${hours}:${two(minutes)}:${two(rest)}` : `${minutes}:${two(rest)}`;
