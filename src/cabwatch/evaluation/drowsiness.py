@@ -62,8 +62,8 @@ def score_test(
 
 
 def fit(signs: NDArray[np.float64], slow: NDArray[np.bool_]) -> tuple[NDArray[np.float64], float]:
-    """The score's four numbers: the spread of each sign, and the limit of their sum. Normal minutes give all."""
-    spread = signs[~slow].std(axis=0)
+    """The score's four numbers, from normal minutes: the spread of each sign, and the limit of their sum."""
+    spread = np.maximum(signs[~slow].std(axis=0), 1e-3)
     return spread, float(np.quantile((signs[~slow] / spread).sum(axis=1), 1 - FLAGGED_SHARE))
 
 

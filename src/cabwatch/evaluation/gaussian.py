@@ -93,13 +93,14 @@ def describe(clips: Sequence[Clip], fits: Sequence[Fit]) -> str:
     """The sweep, and the settings with the fewest errors, ready for a TOML file."""
     headings = ["Sigma", "Normal mean", "Fatigue mean", "Threshold", "Errors", "Errors, person held out"]
     rows = [
-        (fit.sigma, *(f"{value:.3f}" for value in fit[1:4]), fit.errors, "-" if fit[5] is None else fit[5])
-        for fit in fits
+        (sigma, f"{normal:.3f}", f"{fatigue:.3f}", f"{threshold:.3f}", errors, "-" if held is None else held)
+        for sigma, normal, fatigue, threshold, errors, held in fits
     ]
     best = min(fits, key=lambda fit: (fit.held_out_errors or 0, fit.errors))
+    people = {clip.person for clip in clips}
     fatigued = sum(clip.fatigued for clip in clips)
     return (
-        f"{len(clips) - fatigued} normal and {fatigued} drowsy clips; people: {len({clip.person for clip in clips})}."
+        f"{len(clips) - fatigued} normal and {fatigued} drowsy clips; people: {len(people)}."
         f"\n\n{markdown_table(headings, rows)}\n\nWith the fewest errors, for --config:\n\n"
         f'[fatigue]\nmethod = "paper"\npaper_sigma = {best.sigma}\npaper_threshold = {best.threshold:.4g}'
     )

@@ -17,7 +17,7 @@ _USUAL_SHUT_LEVEL = 0.05
 _USUAL_SHUT_LEVEL_IN_TABLES = 0.15  # lid landmarks stay further apart than a mask does
 _DIP = 0.5  # of the open level
 _LONGEST_BLINK_S = 0.6
-_SHUT_QUANTILE = 0.05  # many blinks are partial, or fall between frames
+_SHUT_QUANTILE = 0.015  # of the rows in dips, most of which catch the lids on their way
 
 
 class _Recent:
@@ -51,9 +51,10 @@ class Baseline:
         self._floor = _NARROWEST
         self._samples = _Recent(_MEMORY)
         self._samples_due_s = float("-inf")
-        self._bottoms = _Recent(40)
-        self._dip_start_s: float | None = None
-        self._dip_bottom = _DIP
+        self._dip: deque[float] = deque(maxlen=40)  # the rows of the dip under way
+        self._dip_start_s = 0.0
+        self._dips = 0
+        self._dip_rows = _Recent(400)
 
     def openness(self, now_s: float, opening: float, closed_chance: float) -> float:
         """0 for shut and 1 for this driver's normal, having learned from this row."""
@@ -67,10 +68,10 @@ class Baseline:
             self._samples_due_s = now_s + _SAMPLE_S
             self._learn_open(opening, from_table=isnan(closed_chance))
         if share < _DIP:
-            if self._dip_start_s is None:
+            if not self._dip:
                 self._dip_start_s = now_s
-            self._dip_bottom = min(self._dip_bottom, share)
-        elif self._dip_start_s is not None:
+            self._dip.append(share)
+        elif self._dip:
             self._learn_shut(now_s - self._dip_start_s)
         openness = (share - shut_level) / (1 - shut_level)
         return openness if openness > 0 else 0.0
@@ -90,10 +91,11 @@ class Baseline:
 
     def _learn_shut(self, dip_s: float) -> None:
         """A dip that is neither a glitch nor a glance down shows how far these lids close."""
-        if dip_s >= self._settings.shortest_blink_s and (
-            dip_s <= _LONGEST_BLINK_S or self._dip_bottom <= HIGHEST_SHUT_LEVEL
-        ):
-            self._bottoms.add(self._dip_bottom)
-            if len(self._bottoms) >= 3:
-                self._shut_level = min(max(self._bottoms.quantile(_SHUT_QUANTILE), 0.0), HIGHEST_SHUT_LEVEL)
-        self._dip_start_s, self._dip_bottom = None, _DIP
+        blink = self._settings.shortest_blink_s <= dip_s <= _LONGEST_BLINK_S
+        if blink or (dip_s > _LONGEST_BLINK_S and min(self._dip) <= HIGHEST_SHUT_LEVEL):
+            self._dips += 1
+            for share in self._dip:
+                self._dip_rows.add(share)
+            if self._dips >= 3:
+                self._shut_level = min(max(self._dip_rows.quantile(_SHUT_QUANTILE), 0.0), HIGHEST_SHUT_LEVEL)
+        self._dip.clear()

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from cabwatch.events import Event, Kind
-from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
+from cabwatch.fatigue.episodes import LONGEST_ROW_S, SLACK_S, Episode, Log
 from cabwatch.fatigue.readings import Eyes
 from cabwatch.fatigue.settings import FatigueSettings
 
-_LONGEST_ROW_S = 0.2  # however slow the camera, one shut frame proves no more than this
+_GLITCH_S = 0.07  # a closure outlasts one bad row of this length, or of a quarter of its own
 _FLICKER_S = 0.2  # a closure outlasts open readings for a tenth of its length, up to this
 _DROPOUT_S = 0.3  # and any closure outlasts unknown ones for this long
 
@@ -45,18 +45,17 @@ class Closures(Episode):
 
     def step(self, now_s: float, row_s: float, eyes: Eyes, yawn_until_s: float, turned: bool) -> None:
         """Take a row that lasts about `row_s`. Only a closed row or a current closure needs this call."""
-        row_s = min(row_s, _LONGEST_ROW_S)
         closure = self.current
         if closure is None:
             closure = self.current = _Closure(now_s, now_s)
-        elif closure.other_rows == 0:  # now the length of the shut row before this one is known
-            closure.seen_shut_s -= max(0.0, closure.shut_until_s - now_s)
-            closure.shut_until_s = min(closure.shut_until_s, now_s)
+        elif closure.other_rows == 0 and (eyes is Eyes.CLOSED or now_s < closure.shut_until_s):
+            closure.seen_shut_s += now_s - closure.shut_until_s  # the shut row before lasted until this one
+            closure.shut_until_s = now_s
         if eyes is Eyes.CLOSED:
             closure.shut_rows = 1 if closure.other_rows else closure.shut_rows + 1
             closure.other_rows, closure.carried_until_s = 0, None
-            closure.shut_until_s = now_s + row_s
-            closure.seen_shut_s += row_s
+            closure.shut_until_s = now_s + min(row_s, LONGEST_ROW_S)
+            closure.seen_shut_s += min(row_s, LONGEST_ROW_S)
             self._escalate(closure, now_s, now_s, yawn_until_s)
             return
         if eyes is Eyes.UNKNOWN and self._outlives_face(closure, turned):
@@ -67,7 +66,7 @@ class Closures(Episode):
             closure.other_rows = max(closure.other_rows, 0) + 1
             if closure.other_rows == 1 and closure.carried_until_s is not None:
                 closure.carried_until_s = min(now_s, closure.carried_until_s + row_s)
-            over = not self._outlasts(closure, now_s + row_s - closure.end_s, eyes)
+            over = not self._outlasts(closure, now_s + row_s - closure.end_s, row_s, eyes)
         self._escalate(closure, closure.end_s, now_s, yawn_until_s)
         if over:
             self._end(closure)
@@ -90,13 +89,12 @@ class Closures(Episode):
         return closure.carried_until_s is not None or closure.seen_shut_s >= needed_s - SLACK_S
 
     @staticmethod
-    def _outlasts(closure: _Closure, break_s: float, eyes: Eyes) -> bool:
+    def _outlasts(closure: _Closure, break_s: float, row_s: float, eyes: Eyes) -> bool:
         """Whether a break may be a glitch, so that the closure goes on if the next row is shut."""
-        if closure.shut_rows > 1 and (
-            closure.other_rows == 1 or (eyes is Eyes.UNKNOWN and break_s <= _DROPOUT_S)
-        ):
-            return True
-        return break_s <= min(_FLICKER_S, 0.1 * closure.seen_shut_s)
+        glitch = closure.other_rows == 1 and row_s <= max(_GLITCH_S, closure.seen_shut_s / 4)
+        dropout = eyes is Eyes.UNKNOWN and break_s <= _DROPOUT_S
+        flicker = break_s <= min(_FLICKER_S, closure.seen_shut_s / 10)
+        return flicker or (closure.shut_rows > 1 and (glitch or dropout))
 
     def _escalate(self, closure: _Closure, until_s: float, now_s: float, yawn_until_s: float) -> None:
         length_s = until_s - closure.start_s + SLACK_S

@@ -1,8 +1,9 @@
-"""The drowsiness score: a plain sum of three signs, each in units of its spread between people and minutes."""
+"""The drowsiness score: a plain sum of three signs, each in units of its spread in normal minutes."""
 
 from math import exp
 from typing import NamedTuple
 
+from cabwatch.fatigue.episodes import LONGEST_ROW_S
 from cabwatch.fatigue.settings import FatigueSettings
 
 
@@ -59,19 +60,18 @@ class SignTracker:
         self._seen_s += row_s
         if openness < 1 and (closed or not away):
             self._droop_s += row_s * (1 - openness)
+        if closed or openness < _HALF_OPEN:
+            self._dip_s += row_s if self._dip_s else min(row_s, LONGEST_ROW_S)
+        elif self._dip_s:
+            self._end_dip()
         if closed:
-            self._dip_s += row_s
             self._dip_shut_s += row_s
             self._closure_s += row_s
             if long_closure:
                 self._long_s += self._closure_s
                 self._closure_s = 0.0
-            return
-        self._closure_s = 0.0
-        if openness < _HALF_OPEN:
-            self._dip_s += row_s
-        elif self._dip_s:
-            self._end_dip()
+        else:
+            self._closure_s = 0.0
 
     def tick(self, now_s: float) -> Signs:
         memory_s = self._settings.window_s

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from cabwatch.events import Alert, Event, Kind
 
 SLACK_S = 0.002  # times are often rounded to milliseconds, and 30 frames must still make a second
+LONGEST_ROW_S = 0.1  # however slow the camera, a lone row proves no more than this
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The head pose in which this driver watches the road, wherever the camera is."""
 
 from dataclasses import dataclass
-from math import exp
+from math import exp, hypot
 
 from cabwatch.fatigue.settings import FatigueSettings
 
@@ -9,6 +9,7 @@ _SAME_POSE_DEG = 15.0
 _MEMORY_S = 60.0
 _AWAY_WEIGHT = 0.2  # so that a long look away is reported before it can become the neutral pose
 _STARTING_S = 20.0
+_LIKELY_MOUNT_DEG = 40.0  # few cameras are further than this from the line of sight
 
 
 @dataclass
@@ -47,7 +48,7 @@ class NeutralPose:
         if self._seen_s < _STARTING_S:
             # A driver may start out looking away. Until time tells, poses that face the camera count more.
             self._seen_s += row_s
-            weight *= max(0.05, exp(-(yaw_deg**2 + pitch_deg**2) / 30**2))
+            weight *= max(0.05, exp(-((hypot(yaw_deg, pitch_deg) / _LIKELY_MOUNT_DEG) ** 4)))
         if not neutral.absorb(yaw_deg, pitch_deg, weight):
             if sideways >= 1 or downward >= 1:
                 weight *= _AWAY_WEIGHT

@@ -57,14 +57,14 @@ class FatigueSettings:
 
     def __post_init__(self) -> None:
         if self.method not in ("default", "paper"):
-            raise CabwatchError(f"fatigue.method must be default or paper, not {self.method!r}")
+            raise CabwatchError(f"method must be default or paper, not {self.method!r}")
         may_be_zero = ("reopen_margin", "closed_weight", "open_for_sure", "shortest_blink_s")
         for name in (field.name for field in fields(self) if field.name != "method"):
             value = getattr(self, name)
             if not (math.isfinite(value) and (value > 0 or (value == 0 and name in may_be_zero))):
-                raise CabwatchError(f"fatigue.{name} must be a number above 0, not {value}")
+                raise CabwatchError(f"{name} must be a number above 0, not {value}")
         for name in ("closed_below", "open_for_sure", "drowsy_above"):
             if getattr(self, name) >= 1:
-                raise CabwatchError(f"fatigue.{name} must be under 1, not {getattr(self, name)}")
+                raise CabwatchError(f"{name} must be under 1, not {getattr(self, name)}")
         if not self.long_closure_s <= self.microsleep_s <= self.sleep_s <= self.unresponsive_s:
-            raise CabwatchError("fatigue.long_closure_s, microsleep_s, sleep_s and unresponsive_s must rise")
+            raise CabwatchError("long_closure_s, microsleep_s, sleep_s and unresponsive_s must rise")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
 
-_NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _MISSING = ["-", "--", "nan", "na", "n/a", "#n/a", "null", "none"]
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 may be one or a thousand
 

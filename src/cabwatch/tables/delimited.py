@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, islice
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import polars as pl
@@ -34,12 +35,14 @@ def read_table(path: Path, required: Sequence[str] = ()) -> pl.DataFrame:
         raise CabwatchError(f"{path}: two columns are named {twice[0]!r}")
     if missing := [name for name in required if name not in names]:
         raise CabwatchError(f"{path}: no column {missing[0]!r}; it has {', '.join(filter(None, names))}")
-    below = head[header + 1 : header + 2]
-    has_units = bool(below) and all(_UNIT.fullmatch(cell.lower()) for cell in below[0])
-    cells = _cells(path, text, separator, header + 1 + has_units, len(names))
+    has_units = any(map(_are_units, head[header + 1 : header + 2]))
+    cells = _cells(path, text, separator, header + 1 + has_units, head)
+    stray = cells.select(pl.any_horizontal(pl.col(cells.columns[len(names) :]).is_not_null())).to_series()
+    if stray.any():
+        raise CabwatchError(f"{path}: data row {stray.arg_true()[0] + 1} has more than {len(names)} cells")
     named = [
         column.alias(name or column.name)
-        for column, name in zip(cells, names, strict=True)
+        for column, name in zip(cells, names, strict=False)
         if name or column.count()
     ]
     return typed(pl.DataFrame(named), path, comma_is_decimal=separator == ";")
@@ -49,15 +52,11 @@ def read_matrix(path: Path) -> NDArray[np.float64]:
     """A grid of numbers (rows, columns), below any header lines. Empty cells are NaN."""
     text, separator, head = _open(path)
     counts = [sum(map(is_number, row)) for row in head]
-    width = Counter(filter(None, counts)).most_common(1)
-    if not width:
+    if not any(counts):
         raise CabwatchError(f"{path}: no rows of numbers")
-    first = next(
-        line
-        for line, row in enumerate(head)
-        if counts[line] >= width[0][0] or (counts[line] > 1 and counts[line] == sum(map(bool, row)))
-    )
-    cells = _cells(path, text, separator, first, max(map(len, head[first:])))
+    width = mode(filter(None, reversed(counts)))
+    first = next(line for line, row in enumerate(head) if len(row) >= width and 2 * counts[line] > width)
+    cells = _cells(path, text, separator, first, head)
     # Thermal exports put a label such as "Frame 1" in a column of its own, and end rows with a separator.
     filled = [column for column in cells if column.count() and any(map(is_number, column.drop_nulls()))]
     table = typed(pl.DataFrame(filled), path, comma_is_decimal=True)
@@ -111,42 +110,40 @@ def _find_header(head: list[list[str]], required: Sequence[str]) -> int | None:
     if not filled:
         return None
     body = list(filled.values())[len(filled) // 2 :]
-    width = Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0]
+    width = mode(sum(map(bool, row)) for row in body)
     votes = Counter(place for row in body for place, cell in enumerate(row) if is_number(cell))
     numeric = {place for place, count in votes.items() if 2 * count > len(body)}
-    worded = []
+    worded = {}  # lines with no number, and how many columns they name
     for line, row in filled.items():
-        if numeric and all(is_number(row[place]) for place in numeric if place < len(row) and row[place]):
-            if worded and any(map(is_number, row)):
-                break
-        # A data frame's index column has no name.
-        elif sum(map(bool, row)) + (not row[0] and all(row[1:])) >= width and not any(map(is_number, row)):
-            worded.append(line)
-    names = [
-        line for line in worded if not all(_UNIT.fullmatch(cell.lower()) for cell in head[line])
-    ] or worded
-    if not names:
-        return None
-    return names[-1] if numeric else names[0]
+        if not any(map(is_number, row)):
+            worded[line] = sum(map(bool, row)) + (not row[0] and all(row[1:]))  # an index column has no name
+        elif numeric and max(worded.values(), default=0) >= width and _is_data(row, numeric):
+            break
+    needed = min(width, max(worded.values(), default=0))
+    wide = [line for line, count in worded.items() if count >= needed]
+    names = [line for line in wide if not _are_units(head[line])] or wide
+    return (names[-1] if numeric else names[0]) if names else None
 
 
-def _cells(path: Path, text: str, separator: str, skip: int, width: int) -> pl.DataFrame:
-    """The stripped text of `width` columns from line `skip` on, without empty rows."""
-    names = [f"column_{place + 1}" for place in range(width + 1)]
+def _is_data(row: list[str], numeric: set[int]) -> bool:
+    return all(is_number(cell) for place, cell in enumerate(row) if cell and place in numeric)
+
+
+def _are_units(row: list[str]) -> bool:
+    return all(_UNIT.fullmatch(cell.lower()) for cell in row)
+
+
+def _cells(path: Path, text: str, separator: str, skip: int, head: list[list[str]]) -> pl.DataFrame:
+    """The stripped text from line `skip` on, without empty rows, and with room for stray cells."""
+    names = separator.join(f"column_{place + 1}" for place in range(max(map(len, head)) + 2))
     body = "".join(text.split("\n", skip)[skip:])
     try:
         cells = pl.read_csv(
-            f"{separator.join(names)}\n{body}".encode(),
-            separator=separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
+            f"{names}\n{body}".encode(), separator=separator, infer_schema=False, truncate_ragged_lines=False
         )
     except pl.exceptions.PolarsError as error:
-        raise CabwatchError(f"{path}: not a table; check its quotation marks") from error
+        raise CabwatchError(f"{path}: a row has too many cells, or a quotation mark is not closed") from error
     stripped = pl.all().str.strip_chars()
-    cells = cells.select(pl.when(stripped != "").then(stripped)).filter(
+    return cells.select(pl.when(stripped != "").then(stripped)).filter(
         pl.any_horizontal(pl.all().is_not_null())
     )
-    if (extra := cells[names[-1]].is_not_null().arg_true()).len():
-        raise CabwatchError(f"{path}: data row {extra[0] + 1} has more than {width} cells")
-    return cells.drop(names[-1])

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
-from cabwatch.fatigue.settings import AVERAGE_OPENING
+from cabwatch.fatigue.settings import AVERAGE_OPENING, HIGHEST_SHUT_LEVEL
 from cabwatch.tables.settings import TableSettings
 
 Signal = NDArray[np.float64]
@@ -14,7 +14,6 @@ _START_S = (
     20.0  # the open level comes from this much of the start, so that later rows do not change earlier ones
 )
 _BLINK_S = 0.5
-_HIGHEST_SHUT = 0.45  # of the open level; blinks that stop above it show an offset in the signal
 
 
 def to_opening(
@@ -29,48 +28,37 @@ def to_opening(
         None if level is None else sign * level for level in (settings.open_level, settings.shut_level)
     )
     if open_level is not None and shut_level is not None:
-        return (sign * signal - shut_level) / _span(open_level, shut_level, signed=True) * AVERAGE_OPENING
+        return (sign * signal - shut_level) / (open_level - shut_level) * AVERAGE_OPENING
     step_s = float(np.median(np.diff(times_s))) if len(times_s) > 1 else 1.0
-    # Below 15 rows a second a blink is one row, and cannot be told from a glitch.
-    steady = _running_median(sign * seen, 3 if step_s < 1 / 15 else 1)
-    dips, peaks = _brief_swings(steady, step_s)
+    sees_glitches = step_s < 1 / 15  # in a slower table, a blink is one row too
+    steady = _running_median(sign * seen, 3 if sees_glitches else 1)
+    dips, peaks = _count_swings(steady, step_s)
+    # A sleeper's signal rests low too, but has no run of brief peaks.
     rests_low = np.median(steady) < (steady.min() + steady.max()) / 2
-    expected = 1 if named_inverted and not settings.invert else 3 * len(dips) + 2
-    if open_level is None and rests_low and (len(peaks) >= expected or (expected == 1 and not len(dips))):
+    by_shape = rests_low and peaks >= 3 * dips + (2 if sees_glitches else 3)
+    by_name = named_inverted and not settings.invert and dips <= peaks
+    if open_level is None and (by_shape or by_name):
         advice = "leave out --invert" if settings.invert else "give --invert"
-        raise CabwatchError(
-            f"looks inverted, like a blink score: {advice}, or give --open-level if the eyes really are mostly shut"
-        )
+        raise CabwatchError(f"looks inverted, like a blink score: {advice}, or --open-level if it is not")
     if open_level is None:
         open_level = _open_level(steady, step_s)
     if shut_level is None:
-        shut_level = _zero(steady, dips, open_level, sign * 1.0 if settings.invert else None)
-    return (sign * signal - shut_level) / _span(open_level, shut_level) * AVERAGE_OPENING
-
-
-def _span(open_level: float, shut_level: float, signed: bool = False) -> float:
-    span = open_level - shut_level
-    if not np.isfinite(span) or span == 0 or (span < 0 and not signed):
+        shut_level = _zero(float(steady.min()), dips, open_level, settings.invert)
+    if open_level <= shut_level:
         raise CabwatchError("never shows open eyes above shut ones: give --open-level and --shut-level")
-    return span
+    return (sign * signal - shut_level) / (open_level - shut_level) * AVERAGE_OPENING
 
 
 def _running_median(values: Signal, rows: int) -> Signal:
     return pl.Series(values).rolling_median(rows, min_samples=1, center=True).to_numpy()
 
 
-def _brief_swings(values: Signal, step_s: float) -> tuple[Signal, Signal]:
-    """The lowest value of each blink-like dip, and the highest of each blink-like peak."""
+def _count_swings(values: Signal, step_s: float) -> tuple[int, int]:
+    """How many dips and how many peaks are as brief and as large as blinks."""
     swing = values - _running_median(values, 2 * max(2, round(_BLINK_S / step_s)) + 1)
-    size = max(
-        12 * float(np.median(np.abs(swing))), 0.25 * float(np.ptp(np.quantile(values, [0.001, 0.999])))
-    )
-
-    def extremes(signed: Signal, inside: NDArray[np.bool_]) -> Signal:
-        starts = np.flatnonzero(inside & ~np.r_[False, inside[:-1]])
-        return np.maximum.reduceat(np.where(inside, signed, -np.inf), starts) if starts.size else signed[:0]
-
-    return -extremes(-values, swing < -size), extremes(values, swing > size)
+    size = max(12 * np.median(np.abs(swing)), 0.25 * np.ptp(np.quantile(values, [0.001, 0.999])))
+    dips, peaks = (int(np.sum(inside[1:] & ~inside[:-1])) for inside in (swing < -size, swing > size))
+    return dips, peaks
 
 
 def _open_level(values: Signal, step_s: float) -> float:
@@ -87,14 +75,13 @@ def _open_level(values: Signal, step_s: float) -> float:
     return early if early - bottom > 0.6 * (whole - bottom) else whole
 
 
-def _zero(values: Signal, dips: Signal, open_level: float, full_scale: float | None) -> float:
+def _zero(lowest: float, blinks: int, open_level: float, flipped: bool) -> float:
     """The value that stands for no opening at all: 0, unless the signal is flipped or has an offset."""
-    lowest = float(np.quantile(dips, 0.1)) if len(dips) >= 3 else float(values.min())
-    if full_scale is not None:
-        # A flipped signal that never leaves its resting level is taken for a score that reaches 1.
-        return lowest if len(dips) or lowest < open_level - 0.3 * abs(full_scale) else full_scale
-    if lowest < -0.2 * abs(open_level) and (len(dips) >= 3 or open_level <= 0):
+    if flipped:
+        # One that never leaves its resting level is taken for a score that would reach 1.
+        return lowest if blinks or lowest < open_level - 0.3 else -1.0
+    if lowest < -0.2 * abs(open_level) and (blinks >= 3 or open_level <= 0):
         return lowest
-    if len(dips) >= 3 and lowest > _HIGHEST_SHUT * open_level:
-        return lowest - (open_level - lowest) * _HIGHEST_SHUT / (1 - _HIGHEST_SHUT)
+    if blinks >= 3 and lowest > HIGHEST_SHUT_LEVEL * open_level:
+        return (lowest - HIGHEST_SHUT_LEVEL * open_level) / (1 - HIGHEST_SHUT_LEVEL)
     return 0.0

@@ -45,9 +45,7 @@ def read_signal(path: Path, settings: TableSettings | None = None) -> Observatio
             observations["view"] = _views(table["view"], path)
         return observations
     names = _signal_columns(table.drop(time_name), settings, path)
-    columns = pl.DataFrame([numbers(table, name, path) for name in names]).select(
-        pl.when(pl.all().is_finite()).then(pl.all())
-    )
+    columns = pl.DataFrame({name: _measured(numbers(table, name, path)) for name in names}, nan_to_null=True)
     signal = columns.mean_horizontal().to_numpy()
     named_inverted = any(_RISES_WHEN_SHUT.search(name) for name in names)
     try:
@@ -76,7 +74,7 @@ def _time_column(table: pl.DataFrame, settings: TableSettings, path: Path) -> st
     names = ["time_s"] if "time_s" in table.columns else list(filter(_TIME.fullmatch, table.columns))
     if len(names) != 1:
         raise CabwatchError(
-            f"{path}: cannot tell which column is the time; name one of {_listed(table.columns)} with --time-column"
+            f"{path}: cannot tell the time column; name one of {_listed(table.columns)} with --time-column"
         )
     return names[0]
 
@@ -96,6 +94,7 @@ def _times(table: pl.DataFrame, name: str, settings: TableSettings, path: Path) 
 
 
 def _stamps(column: pl.Series) -> pl.Series | None:
+    """The column as dates and times, if it holds those."""
     if column.dtype == pl.Datetime:
         return column
     if column.dtype == pl.String and column.str.contains(r"\d:\d\d:\d\d").all():
@@ -133,9 +132,9 @@ def _signal_columns(table: pl.DataFrame, settings: TableSettings, path: Path) ->
     if settings.column:
         whole = settings.column.strip().lower()
         return [whole] if whole in table.columns else [name.strip() for name in whole.split(",")]
-    names = table.columns
+    names = [name for name in table.columns if not _counts_rows(table[name])]
     numeric = [name for name in names if table[name].dtype.is_numeric() and table[name].count()]
-    varying = [name for name in numeric if table[name].n_unique() > 1 and not _counts_rows(table[name])]
+    varying = [name for name in numeric if table[name].n_unique() > 1]
     names = list(filter(_EYES.search, names)) or varying or numeric or names
     names = [name for name in names if not _RISES_WHEN_SHUT.search(name)] or names
     if len(names) == 1 or (len(names) == 2 and len({_SIDE.sub("", name) for name in names}) == 1):
@@ -148,8 +147,17 @@ def _signal_columns(table: pl.DataFrame, settings: TableSettings, path: Path) ->
 
 
 def _counts_rows(column: pl.Series) -> bool:
-    return column.dtype.is_integer() and bool((column.cast(pl.Int64).diff() > 0).all())
+    return column.dtype.is_integer() and column.count() > 2 and bool((column.cast(pl.Int64).diff() > 0).all())
 
 
 def _listed(names: list[str]) -> str:
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def _measured(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN for infinities, and for the one negative number, such as -1, that a tracker writes for no face."""
+    values[np.isinf(values)] = np.nan
+    negative = values < 0
+    if negative.any() and np.ptp(values[negative]) == 0 and np.unique(values[values >= 0]).size > 1:
+        values[values <= -1] = np.nan
+    return values
