@@ -74,5 +74,5 @@ def test_looking_away_ends_when_cannot_see_takes_over():
 
 
 def test_sunglasses_do_not_hide_a_look_away():
-    story = Story(eye_opening=float("nan")).hold(20).hold(4, yaw_deg=50).hold(2)
+    story = Story(eye_opening=float("nan")).hold(400).hold(4, yaw_deg=50).hold(2)
     assert story.run().kinds == ["cannot_see", "look_away"]

@@ -68,7 +68,7 @@ def test_a_hole_in_the_rows_is_unseen_time():
 
 
 def test_a_second_driver_with_narrower_eyes_gets_their_own_baseline():
-    outcome = Story().drive(120, eye_opening=0.05).gone(400).drive(200, eye_opening=0.018, yaw_deg=35).run(10)
+    outcome = Story().drive(120, eye_opening=0.05).gone(40).drive(200, eye_opening=0.018).run(10)
     assert outcome.kinds == ["cannot_see"]
 
 

@@ -102,6 +102,11 @@ def test_stories_hold_for_a_table(read, story, kinds, fps):
     assert judge(read(signal_of(story, fps))).kinds == kinds
 
 
+def test_a_stare_in_whole_pixels_has_no_closures(read):
+    pixels = np.where((TIMES % 3 < 0.2) | (abs(TIMES - 20) < 1), 7, 8)
+    assert judge(read({"time_s": TIMES, "lid_px": pixels})).events == []
+
+
 def test_eyes_that_never_open_need_the_open_level(read):
     assert judge(read(signal_of(Story().shut(10)), open_level=0.3)).kinds == ["unresponsive"]
 

@@ -1,7 +1,7 @@
 """Looking away: one long glance, or many short ones."""
 
 from collections import deque
-from math import hypot, inf, isnan
+from math import dist, inf, isnan
 
 from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
 from cabwatch.fatigue.pose import NeutralPose
@@ -12,16 +12,20 @@ _TURNING = 0.6  # of that angle, when the face is lost
 _LEANING = 0.5  # face heights from where the face has lately been, when it is lost
 _PLACE_MEMORY_S = 3.0
 _RETURN_S = 0.25  # a shorter return to the road does not end a glance
+_LEARN_EVERY_S = 0.19
+
+Head = tuple[float, ...]  # yaw_deg, pitch_deg, face_x, face_y, face_height
 
 
 class Attention(Episode):
     def __init__(self, settings: FatigueSettings, log: Log) -> None:
         super().__init__(log)
         self._settings = settings
-        self.pose = NeutralPose(settings)
+        self._pose = NeutralPose(settings)
         self.away = False
         self.turned = False  # to the side, when last seen
-        self._leaving = False
+        self._head: Head | None = None  # the last one seen, while it can explain a lost face
+        self._unlearned_s = 0.0
         self._place: tuple[float, float] | None = None
         self._seen_at_s = -inf
         self._start_s: float | None = None
@@ -29,34 +33,42 @@ class Attention(Episode):
         self._glances: deque[tuple[float, float]] = deque()
         self._reported_until_s = -inf
 
-    def see(self, now_s: float, row_s: float, yaw_deg: float, pitch_deg: float, asleep: bool) -> None:
+    def see(self, now_s: float, row_s: float, head: Head, asleep: bool) -> None:
         """A row with a face. The dropped head of a sleeper is neither a glance nor the neutral pose."""
         self._seen_at_s = now_s
         if asleep:
-            self._leaving = self.away = False
+            self.away, self._head = False, None
         else:
-            sideways, downward = self.pose.offset(row_s, yaw_deg, pitch_deg)
-            offset = sideways if sideways > downward else downward
-            self.away = offset >= (_STILL_AWAY if self.away else 1.0)
-            self.turned, self._leaving = sideways >= _TURNING, offset >= _TURNING
+            sideways, downward = self._pose.offset(head[0], head[1])
+            limit = _STILL_AWAY if self.away else 1.0
+            self.away = sideways >= limit or downward >= limit
+            self.turned, self._head = sideways >= _TURNING, head
+            self._unlearned_s += row_s
+            if self._unlearned_s >= _LEARN_EVERY_S:
+                self._learn(head)
         if self.away or self._start_s is not None:
             self._step(now_s, row_s)
 
-    def place(self, row_s: float, x: float, y: float, height: float) -> None:
-        """Where the face of the latest row is, to tell a driver who bends out of view."""
-        if isnan(x + y + height):
-            return
-        usual_x, usual_y = self._place or (x, y)
-        if hypot(x - usual_x, y - usual_y) > _LEANING * height:
-            self._leaving = True
-        pull = row_s / _PLACE_MEMORY_S
-        self._place = (usual_x + pull * (x - usual_x), usual_y + pull * (y - usual_y))
+    def _learn(self, head: Head) -> None:
+        yaw_deg, pitch_deg, x, y, _ = head
+        self._pose.learn(self._unlearned_s, yaw_deg, pitch_deg, self.away)
+        if not isnan(x + y):
+            usual_x, usual_y = self._place or (x, y)
+            pull = self._unlearned_s / _PLACE_MEMORY_S
+            self._place = (usual_x + pull * (x - usual_x), usual_y + pull * (y - usual_y))
+        self._unlearned_s = 0.0
+
+    def _was_leaving(self, head: Head) -> bool:
+        """Whether the head was turning away, or bending out of its usual place."""
+        yaw_deg, pitch_deg, x, y, height = head
+        leaning = self._place is not None and dist((x, y), self._place) > _LEANING * height
+        return leaning or max(self._pose.offset(yaw_deg, pitch_deg)) >= _TURNING
 
     def miss(self, now_s: float, row_s: float, blameless: bool) -> None:
         """A row with no face. One lost while turning is away until `cannot_see` takes over."""
         if blameless or now_s - self._seen_at_s > self._settings.cannot_see_s:
-            self._leaving = False
-        self.away = self._leaving
+            self._head = None
+        self.away = self._head is not None and self._was_leaving(self._head)
         if self.away or self._start_s is not None:
             self._step(now_s, row_s)
 

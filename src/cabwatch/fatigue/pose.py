@@ -37,26 +37,27 @@ class NeutralPose:
         self._neutral, self._rival = _Pose(), _Pose()
         self._seen_s = 0.0
 
-    def offset(self, row_s: float, yaw_deg: float, pitch_deg: float) -> tuple[float, float]:
-        """Yaw and pitch from neutral, as shares of the angles that count as away; then learn from them."""
+    def offset(self, yaw_deg: float, pitch_deg: float) -> tuple[float, float]:
+        """Yaw and pitch from neutral, as shares of the angles that count as away."""
+        neutral = self._neutral
+        if not neutral.weight:
+            return 0.0, 0.0
+        return (
+            abs(yaw_deg - neutral.yaw_deg) / self._settings.away_yaw_deg,
+            abs(pitch_deg - neutral.pitch_deg) / self._settings.away_pitch_deg,
+        )
+
+    def learn(self, held_s: float, yaw_deg: float, pitch_deg: float, away: bool) -> None:
         neutral, rival = self._neutral, self._rival
-        sideways = downward = 0.0
-        if neutral.weight:
-            sideways = abs(yaw_deg - neutral.yaw_deg) / self._settings.away_yaw_deg
-            downward = abs(pitch_deg - neutral.pitch_deg) / self._settings.away_pitch_deg
-        weight = row_s
+        weight = held_s * (_AWAY_WEIGHT if away else 1.0)
         if self._seen_s < _STARTING_S:
             # A driver may start out looking away. Until time tells, poses that face the camera count more.
-            self._seen_s += row_s
+            self._seen_s += held_s
             weight *= max(0.05, exp(-((hypot(yaw_deg, pitch_deg) / _LIKELY_MOUNT_DEG) ** 4)))
         if not neutral.absorb(yaw_deg, pitch_deg, weight):
-            if sideways >= 1 or downward >= 1:
-                weight *= _AWAY_WEIGHT
             if not rival.absorb(yaw_deg, pitch_deg, weight):
                 rival.weight = max(0.0, rival.weight - weight)
             elif rival.weight > neutral.weight:
                 self._neutral, self._rival = rival, neutral
-        fading = 1 - row_s / _MEMORY_S
-        neutral.weight *= fading
-        rival.weight *= fading
-        return sideways, downward
+        neutral.weight *= 1 - held_s / _MEMORY_S
+        rival.weight *= 1 - held_s / _MEMORY_S

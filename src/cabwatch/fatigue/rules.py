@@ -7,14 +7,13 @@ import numpy as np
 
 from cabwatch.errors import CabwatchError
 from cabwatch.events import SEVERITY, Alert, Event, Verdict
-from cabwatch.fatigue.attention import Attention
+from cabwatch.fatigue.attention import Attention, Head
 from cabwatch.fatigue.baseline import Baseline
 from cabwatch.fatigue.closures import Closures
 from cabwatch.fatigue.drowsiness import Signs, SignTracker, explain, score
 from cabwatch.fatigue.episodes import SLACK_S, Log, Spell
 from cabwatch.fatigue.eye_state import is_closed
 from cabwatch.fatigue.gaussian import PaperScore
-from cabwatch.fatigue.pose import NeutralPose
 from cabwatch.fatigue.readings import READING, AnomalyScorer, Eyes, Readings
 from cabwatch.fatigue.settings import FatigueSettings
 from cabwatch.fatigue.visibility import CAMERA_FAULTS, HIDDEN, NO_FACE, NO_ROWS, Visibility
@@ -22,10 +21,8 @@ from cabwatch.fatigue.window import Window
 from cabwatch.fatigue.yawns import Yawns
 from cabwatch.observations import Observations
 
-_COLUMNS = [
-    *("time_s", "view", "eye_opening", "eye_closed", "mouth_opening"),
-    *("yaw_deg", "pitch_deg", "face_x", "face_y", "face_height"),
-]
+_ROW = ("time_s", "view", "eye_opening", "eye_closed", "mouth_opening")
+_HEAD = ("yaw_deg", "pitch_deg", "face_x", "face_y", "face_height")
 _CHUNK = 4096  # rows held as Python numbers at once
 _GAP_S = 0.5  # rows further apart than this, and than three usual steps, have unseen time between them
 _LONGEST_STEP_S = 1.0
@@ -95,7 +92,7 @@ class Rules:
         readings = np.empty(len(observations), READING)
         for start in range(0, len(observations), _CHUNK):
             block, part = observations[start : start + _CHUNK], readings[start : start + _CHUNK]
-            part[:] = [self._take(*row) for row in block[_COLUMNS].tolist()]
+            part[:] = list(map(self._take, _tuples(block, _ROW), _tuples(block, _HEAD)))
             if self._paper:
                 self._score_as_printed(self._paper, block, part)
             if self._scorer:
@@ -114,28 +111,16 @@ class Rules:
             rule.finish(end_s)
         return sorted(self.events, key=lambda event: (event.start_s, SEVERITY[event.kind]))
 
-    def _take(
-        self,
-        time_s: float,
-        view: int,
-        opening: float,
-        closed_chance: float,
-        mouth_opening: float,
-        yaw_deg: float,
-        pitch_deg: float,
-        face_x: float,
-        face_y: float,
-        face_height: float,
-    ) -> tuple[int, float, float, float, float, float]:
+    def _take(self, row: tuple, head: Head) -> tuple[int, float, float, float, float, float]:
+        time_s, view, opening, closed_chance, mouth_opening = row
         self._advance(time_s)
         now_s, row_s = self._now_s, self._step_s or 1 / 30
         attention, window = self._attention, self._window
-        has_face = not view and isfinite(yaw_deg + pitch_deg)
+        has_face = not view and isfinite(head[0] + head[1])
         asleep = self._closures.alert is not None
         if has_face:
             self._has_faces = True
-            attention.see(now_s, row_s, yaw_deg, pitch_deg, asleep)
-            attention.place(row_s, face_x, face_y, face_height)
+            attention.see(now_s, row_s, head, asleep)
         elif self._has_faces:
             attention.miss(now_s, row_s, blameless=asleep or bool(view))
         self._yawns.step(now_s, row_s, nan if view else mouth_opening)
@@ -177,7 +162,9 @@ class Rules:
                 self._yawns.step(now_s, step_s, nan)
                 self._miss(now_s, step_s, NO_ROWS)
                 self._tick(now_s)
-        self._step_s = step_s + 0.2 * (min(gap_s, 3 * step_s, _LONGEST_STEP_S) - step_s)
+        if gap_s > 2 * step_s or gap_s > _LONGEST_STEP_S:  # one late row says little about the pace
+            gap_s = min(gap_s, 3 * step_s, _LONGEST_STEP_S)
+        self._step_s = step_s + 0.2 * (gap_s - step_s)
         self._move_to(time_s)
 
     def _move_to(self, now_s: float) -> None:
@@ -197,7 +184,7 @@ class Rules:
         window.tick(now_s)
         since_s = self._visibility.since_s
         if since_s is not None and now_s - since_s > settings.new_driver_s:
-            self._baseline, self._attention.pose = Baseline(settings), NeutralPose(settings)
+            self._baseline = Baseline(settings)
         if self._paper:
             return
         self.signs = self._tracker.tick(now_s)
@@ -218,3 +205,7 @@ class Rules:
         self._anomaly.follow(
             block["time_s"], scores, scorer.threshold, "unlike normal driving: the anomaly score"
         )
+
+
+def _tuples(block: Observations, names: tuple[str, ...]) -> Iterable[tuple]:
+    return zip(*[block[name].tolist() for name in names], strict=True)

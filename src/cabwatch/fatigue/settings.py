@@ -43,7 +43,7 @@ class FatigueSettings:
     # Not seeing.
     cannot_see_s: float = 10.0
     camera_fault_s: float = 5.0  # a dark, covered, frozen or lost camera, which takes time to tell
-    new_driver_s: float = 300.0  # after this long unseen, the eye levels and the pose are learned afresh
+    new_driver_s: float = 30.0  # after this long unseen, the eye levels are learned afresh
 
     # Scores.
     window_s: float = 60.0

@@ -5,7 +5,7 @@ from math import inf
 from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
 from cabwatch.fatigue.settings import FatigueSettings
 
-_STILL_WIDE = 0.8  # of the opening that starts a yawn
+_STILL_WIDE = 0.7  # of the opening that starts a yawn
 _BREAK_S = 0.3  # a hand or a bad frame
 
 

@@ -122,7 +122,8 @@ def _find_header(head: list[list[str]], required: Sequence[str]) -> int | None:
     needed = min(width, max(worded.values(), default=0))
     wide = [line for line, count in worded.items() if count >= needed]
     names = [line for line in wide if not _are_units(head[line])] or wide
-    return (names[-1] if numeric else names[0]) if names else None
+    # In a table of numbers alone, the last words are the names. Elsewhere they may be data.
+    return names[-1 if len(numeric) >= width else 0] if names else None
 
 
 def _is_data(row: list[str], numeric: set[int]) -> bool:

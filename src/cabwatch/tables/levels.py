@@ -14,6 +14,7 @@ _START_S = (
     20.0  # the open level comes from this much of the start, so that later rows do not change earlier ones
 )
 _BLINK_S = 0.5
+_OFFSET_ABOVE = 0.4  # of the open level: blinks that all stop above it show an offset in the signal
 
 
 def to_opening(
@@ -34,8 +35,8 @@ def to_opening(
     steady = _running_median(sign * seen, 3 if sees_glitches else 1)
     dips, peaks = _count_swings(steady, step_s)
     # A sleeper's signal rests low too, but has no run of brief peaks.
-    rests_low = np.median(steady) < (steady.min() + steady.max()) / 2
-    by_shape = rests_low and peaks >= 3 * dips + (2 if sees_glitches else 3)
+    rests_low = np.median(steady) < np.quantile(steady, [0.005, 0.995]).mean()
+    by_shape = rests_low and peaks >= 1.5 * dips + (2 if sees_glitches else 3)
     by_name = named_inverted and not settings.invert and dips <= peaks
     if open_level is None and (by_shape or by_name):
         advice = "leave out --invert" if settings.invert else "give --invert"
@@ -43,7 +44,7 @@ def to_opening(
     if open_level is None:
         open_level = _open_level(steady, step_s)
     if shut_level is None:
-        shut_level = _zero(float(steady.min()), dips, open_level, settings.invert)
+        shut_level = _zero(steady, dips, open_level, settings.invert)
     if open_level <= shut_level:
         raise CabwatchError("never shows open eyes above shut ones: give --open-level and --shut-level")
     return (sign * signal - shut_level) / (open_level - shut_level) * AVERAGE_OPENING
@@ -56,7 +57,7 @@ def _running_median(values: Signal, rows: int) -> Signal:
 def _count_swings(values: Signal, step_s: float) -> tuple[int, int]:
     """How many dips and how many peaks are as brief and as large as blinks."""
     swing = values - _running_median(values, 2 * max(2, round(_BLINK_S / step_s)) + 1)
-    size = max(12 * np.median(np.abs(swing)), 0.25 * np.ptp(np.quantile(values, [0.001, 0.999])))
+    size = max(10 * np.median(np.abs(swing)), 0.25 * np.ptp(np.quantile(values, [0.005, 0.995])))
     dips, peaks = (int(np.sum(inside[1:] & ~inside[:-1])) for inside in (swing < -size, swing > size))
     return dips, peaks
 
@@ -75,13 +76,15 @@ def _open_level(values: Signal, step_s: float) -> float:
     return early if early - bottom > 0.6 * (whole - bottom) else whole
 
 
-def _zero(lowest: float, blinks: int, open_level: float, flipped: bool) -> float:
+def _zero(values: Signal, blinks: int, open_level: float, flipped: bool) -> float:
     """The value that stands for no opening at all: 0, unless the signal is flipped or has an offset."""
+    lowest = float(values.min())
     if flipped:
         # One that never leaves its resting level is taken for a score that would reach 1.
         return lowest if blinks or lowest < open_level - 0.3 else -1.0
     if lowest < -0.2 * abs(open_level) and (blinks >= 3 or open_level <= 0):
         return lowest
-    if blinks >= 3 and lowest > HIGHEST_SHUT_LEVEL * open_level:
+    rounding = lowest > 0.7 * open_level and np.unique(values).size < 8  # a stare in whole pixels
+    if blinks >= 3 and lowest > _OFFSET_ABOVE * open_level and not rounding:
         return (lowest - HIGHEST_SHUT_LEVEL * open_level) / (1 - HIGHEST_SHUT_LEVEL)
     return 0.0
