@@ -134,6 +134,14 @@ def test_eyeblink_tags_of_a_longer_video_and_broken_ones_are_refused(tmp_path):
         eyeblink(tmp_path, ["2:-1:X:X:X"])
 
 
+def test_a_frame_table_may_leave_frames_out_but_not_run_past_the_video(tmp_path):
+    put(tmp_path / "labels.csv", "Clip;Subject;Frame;Closed\na.mp4;4;1;0\na.mp4;4;2;1\nb.mp4;5;90;1\n")
+    first, second = read_dataset(tmp_path)
+    assert (first.person, first.labels_at(np.arange(9) / 30).tolist()) == ("4", [-1, 0, 1] + [-1] * 6)
+    with pytest.raises(CabwatchError, match="9 frames but 91 labels"):
+        second.labels_at(np.arange(9) / 30)
+
+
 def test_real_zju_frame_numbers_count_packets(data):
     (recording,) = read_dataset(data / "formats" / "video")
     assert set(read_tag(recording.path.with_suffix(".tag"))["blink_id"]) == {-1, 1, 2}

@@ -1,11 +1,15 @@
 """The pictures that the paper's backbone reads: the tracked face, levelled, square and equalised."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cabwatch.anomaly.clips import LAG_S, Floats, Times
 from cabwatch.errors import CabwatchError
-from cabwatch.observations import Grey
+from cabwatch.observations import Frame, Grey, Observations
+
+Embed = Callable[[Grey], Floats]  # (frames, size, size) crops to (frames, features)
 
 WIDTH_IN_FACE_HEIGHTS = 1.1
 
@@ -35,3 +39,22 @@ class FaceCrops:
         if not self.clahe_limit:
             return crop
         return np.asarray(cv2.createCLAHE(self.clahe_limit, (self.clahe_grid, self.clahe_grid)).apply(crop))
+
+
+class FaceFeatures:
+    """Features of one recording's faces. The backbone is costly, so it reads one face for each clip step."""
+
+    def __init__(self, crops: FaceCrops, embed: Embed, step_s: float) -> None:
+        self._crops, self._embed, self._step_s = crops, embed, step_s
+        self._step = -np.inf
+
+    def of(self, frames: Sequence[Frame], observations: Observations) -> tuple[Times, list[Floats]]:
+        """The times of the next faces that are due, and for each a (1, features) array."""
+        times_s, features = [], []
+        for frame, face in zip(frames, observations, strict=True):
+            step = (face["time_s"] + LAG_S) // self._step_s
+            if step > self._step and np.isfinite(face["face_height"]):
+                self._step = step
+                times_s.append(face["time_s"])
+                features.append(self._embed(self._crops.cut(frame.grey, face)[None]))
+        return np.array(times_s), features

@@ -67,7 +67,7 @@ class Model:
         errors = np.empty(len(clips.rows))
         for start in range(0, len(errors), batch):
             part = slice(start, start + batch)
-            inputs, seen = features[clips.rows[part]], clips.seen[part]
+            inputs, seen = features[clips.rows[part]].astype(np.float32), clips.seen[part]
             rebuilt = (self.states(inputs) @ self.readout).reshape(inputs.shape)
             errors[part] = (np.square(rebuilt - inputs).sum(axis=2) * seen).sum(axis=1) / seen.sum(axis=1)
         return errors
@@ -96,6 +96,18 @@ class Model:
             "autoencoder.onnx": self.autoencoder,
             **({"backbone.onnx": self.backbone} if self.backbone else {}),
         }
+
+
+def check_destination(path: Path) -> None:
+    """Refuse to write a model over anything but a model, as a slip such as `--out *.mp4` would."""
+    if path.exists() and path.stat().st_size:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                archive.getinfo("model.json")
+        except (zipfile.BadZipFile, KeyError):
+            raise CabwatchError(
+                f"{path}: it exists and is not an anomaly model; choose another --out"
+            ) from None
 
 
 def load_model(path: Path | None = None) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabwatch.anomaly.clips import HOLD_S, LAG_S, Floats, Times, cut_clips
+from cabwatch.anomaly.faces import FaceFeatures
 from cabwatch.anomaly.model import Model, load_model
 from cabwatch.anomaly.settings import AnomalySettings
 from cabwatch.anomaly.signal import signal_features
@@ -32,8 +33,9 @@ class Scorer:
         self._clip = -np.inf  # the number of the last clip to end; clip n ends at n strides
         self._errors: deque[tuple[float, float]] = deque()  # (clip number, error) within the window
         self._score = np.nan
-        self._step = -np.inf  # the last step for which a face went through the backbone
-        self._shown_until_s = -np.inf
+        self._faces = model.crops and FaceFeatures(model.crops, model.embed, model.shape.step_s)
+        self._shown_frames = False
+        self._now_s = -np.inf
 
     @property
     def weight_hash(self) -> str:
@@ -41,26 +43,25 @@ class Scorer:
 
     def see(self, frames: Sequence[Frame], observations: Observations) -> None:
         """Give a model over face features the pictures of the rows that `update` gets next."""
-        if self.model.crops is None:
-            return
-        for frame, face in zip(frames, observations, strict=True):
-            self._shown_until_s = face["time_s"]
-            step = (face["time_s"] + LAG_S) // self.model.shape.step_s
-            if step > self._step and np.isfinite(face["face_height"]):
-                self._step = step
-                self._keep(face["time_s"], self.model.embed(self.model.crops.cut(frame.grey, face)[None]))
+        if self._faces:
+            self._keep(*self._faces.of(frames, observations))
+            self._shown_frames = True
 
     def update(self, times_s: NDArray, openness: NDArray) -> NDArray[np.float64]:
         """A score for each row, NaN where unknown. `openness` is NaN where the eyes were not seen."""
+        if not len(times_s):
+            return np.empty(0)
+        times_s = np.maximum.accumulate(np.maximum(times_s, self._now_s))  # an early row takes no time
+        self._now_s = times_s[-1]
         seen = np.isfinite(openness)
         if not self.needs_frames:
-            self._keep(times_s[seen], signal_features(openness[seen]))
-        elif (times_s[seen] > self._shown_until_s).any():
+            self._keep(times_s[seen], [signal_features(openness[seen])])
+        elif seen.any() and not self._shown_frames:
             raise CabwatchError("this anomaly model reads faces, so it needs video and cannot score a table")
 
         scores = np.full(len(times_s), self._score)
         stride_s = self.model.shape.stride_s
-        if len(times_s) and (times_s[-1] - LAG_S) // stride_s > self._clip:
+        if (self._now_s - LAG_S) // stride_s > self._clip:
             latest = (times_s - LAG_S) // stride_s
             numbers, first_rows, rows = np.unique(latest, return_index=True, return_inverse=True)
             new = numbers > self._clip
@@ -70,9 +71,9 @@ class Scorer:
             self._clip, self._score = numbers[-1], scores[-1]
         return scores
 
-    def _keep(self, times_s: Times, features: Floats) -> None:
+    def _keep(self, times_s: Times, features: list[Floats]) -> None:
         self._times_s = np.append(self._times_s, times_s)
-        self._features.append(features)
+        self._features += features
 
     def _score_clips(self, numbers: NDArray) -> list[float]:
         shape = self.model.shape

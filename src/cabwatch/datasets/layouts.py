@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cabwatch.datasets.dad import read_dad
 from cabwatch.datasets.eyeblink import read_eyeblink
+from cabwatch.datasets.frame_table import read_frame_table
 from cabwatch.datasets.manifest import read_manifest
 from cabwatch.datasets.nthu import read_nthu
 from cabwatch.datasets.recording import Recording
@@ -18,6 +19,7 @@ _READERS = {
     "YawDD": read_yawdd,
     "UTA-RLDD": read_rldd,
     "Eyeblink": read_eyeblink,
+    "videos beside a labels.csv": read_frame_table,
 }
 
 

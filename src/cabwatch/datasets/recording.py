@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
+from cabwatch.fleet.inputs import VIDEO_SUFFIXES
 from cabwatch.observations import Frame
 from cabwatch.video import VideoFile
 
@@ -18,7 +19,6 @@ Split = Literal["train", "validation", "test"]
 # Published labels often run a little longer or shorter than their video. More than this is the wrong file.
 SLACK_SHARE = 0.05
 SLACK_FRAMES = 3
-_VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"}
 
 
 class LabelMismatch(CabwatchError):
@@ -56,10 +56,12 @@ class FrameLabels:
     """A label for each decoded frame."""
 
     labels: NDArray[np.int8]
+    may_end_early: bool = False
 
     def at(self, times_s: NDArray[np.float64]) -> NDArray[np.int8]:
         frames, count = len(times_s), len(self.labels)
-        if abs(frames - count) > max(SLACK_SHARE * frames, SLACK_FRAMES):
+        excess = count - frames if self.may_end_early else abs(count - frames)
+        if excess > max(SLACK_SHARE * frames, SLACK_FRAMES):
             raise LabelMismatch(f"it has {frames} frames but {count} labels")
         return np.pad(self.labels[:frames], (0, max(frames - count, 0)), constant_values=UNLABELLED)
 
@@ -85,5 +87,5 @@ class Recording:
 def videos_in(folder: Path) -> Iterator[Path]:
     """In name order, without the hidden copies that macOS puts in archives."""
     for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in _VIDEO_SUFFIXES and not path.name.startswith(".") and path.is_file():
+        if path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".") and path.is_file():
             yield path

@@ -12,10 +12,16 @@ from cabwatch.anomaly.model import Model
 from cabwatch.anomaly.recipes import Recipe
 from cabwatch.anomaly.signal import damage
 from cabwatch.training.autoencoder.network import LstmAutoencoder
+from cabwatch.training.autoencoder.progress import with_progress
 
 
 def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def falling_rate(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LRScheduler:
+    """The full learning rate, falling to nothing over the last quarter."""
+    return torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(1, 4 * (1 - step / max(steps, 1))))
 
 
 def train_autoencoder(features: Floats, clips: Clips, shape: ClipShape, recipe: Recipe) -> Model:
@@ -28,11 +34,9 @@ def train_autoencoder(features: Floats, clips: Clips, shape: ClipShape, recipe: 
     network.to(device)
     optimiser_type = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe.optimiser]
     optimiser = optimiser_type(network.parameters(), lr=recipe.learning_rate)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min(1, 4 * (1 - step / recipe.steps))
-    )
-    for _ in range(recipe.steps):
-        normal = features[random.choice(clips.rows, recipe.batch)].astype(np.float32)
+    schedule = falling_rate(optimiser, recipe.steps)
+    for _ in with_progress(range(recipe.steps), "Training the autoencoder"):
+        normal = features[clips.rows[random.integers(len(clips.rows), size=recipe.batch)]].astype(np.float32)
         inputs = damage(normal, shape, random) if recipe.denoise else normal
         rebuilt = network(torch.from_numpy(inputs).to(device))
         loss = (rebuilt - torch.from_numpy(normal).to(device)).square().sum(dim=2).mean()
