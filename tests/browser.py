@@ -32,7 +32,7 @@ def chromium():
 
 @contextmanager
 def page_in(browser, target):
-    """A file or a URL, with storage of its own. A script error, a dialog or an outside request fails the test."""
+    """A file or a URL, with its own storage. A script error, dialog or outside request fails the test."""
     faults = []
     with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
         page = context.new_page()

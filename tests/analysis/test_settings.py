@@ -1,3 +1,7 @@
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from cabwatch import CabwatchError, Settings, load_settings
@@ -42,7 +46,7 @@ def test_paths_start_from_the_files_folder(load, tmp_path):
         ),
         ('driver = "left"', "unknown setting driver: did you mean vision.driver"),
         ("[Fatigue]", "did you mean fatigue"),
-        ("[xyz]", "expected one of vision, fatigue, table, anomaly"),
+        ("[xyz]", "expected one of vision, fatigue, table, anomaly, thermal"),
         ("fatigue = 3", "fatigue is a section"),
         ('[fatigue]\nsleep_s = "3"', "fatigue.sleep_s = '3': expected float, got str"),
         ("[fatigue]\nsleep_s = true", "fatigue.sleep_s = True: expected float"),
@@ -67,3 +71,10 @@ def test_a_mistake_is_named_with_its_file(load, text, message):
 def test_a_missing_file(tmp_path):
     with pytest.raises(CabwatchError, match=r"gone\.toml: No such file"):
         load_settings(tmp_path / "gone.toml")
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    listed = dict(re.findall(r"(?m)^\| `(\w+)` \| (\S+) \|", manual))
+    defaults = {key: value for section in Settings().as_dict().values() for key, value in section.items()}
+    assert {key: json.loads(cell[1:-1]) if "`" in cell else None for key, cell in listed.items()} == defaults

@@ -20,7 +20,8 @@ _QUIET_S = 0.5  # shorter work shows no bar, and does not pay for loading one
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with the share that is done. It draws only on a terminal."""
-    began, bars = time.monotonic(), []
+    began = time.monotonic()
+    bars: list[tuple[Any, Any]] = []  # the bar and its task, once there is one
 
     def advance(share: float) -> None:
         if not bars and sys.stderr.isatty() and time.monotonic() - began > _QUIET_S:

@@ -1,5 +1,6 @@
 """Jobs on a Ray cluster whose nodes see the inputs and the output folder under the same paths."""
 
+import logging
 import socket
 from collections.abc import Generator, Sequence
 from urllib.parse import urlsplit
@@ -18,13 +19,14 @@ def run_on_ray(jobs: Sequence[Job], address: str) -> Generator[Outcome, None, No
         import ray
     try:
         _knock(address)
-        ray.init(address, logging_level="ERROR", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ImportError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise CabwatchError(f"cannot join the Ray cluster at {address}: {cause}") from error
     try:
         task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_process)
-        waiting, running = list(reversed(jobs)), {}
+        waiting = list(reversed(jobs))
+        running: dict[ray.ObjectRef, Job] = {}
         while waiting or running:
             while waiting and len(running) < _IN_FLIGHT:
                 job = waiting.pop()

@@ -41,7 +41,7 @@ def read_decisions(out: Path) -> list[Decision]:
     table = table.drop_nulls("decision")
     words = [table[name].cast(str).str.to_lowercase() for name in ("decision", "recording_id", "kind")]
     times = [numbers(table, name, path).tolist() for name in ("start_s", "end_s")]
-    decisions = []
+    decisions: list[Decision] = []
     for decision, recording, kind, start_s, end_s in zip(*words, *times, strict=True):
         if decision not in _CHOICES:
             raise CabwatchError(f"{path}: the decision {decision!r} is neither confirmed nor dismissed")

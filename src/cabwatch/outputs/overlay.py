@@ -17,7 +17,7 @@ def draw_overlay(frame: Frame, mask: NDArray[np.bool_], row: np.void, reading: n
     """A BGR picture. `row` and `reading` are the frame's observation and what the rules made of it."""
     grey = shrink(frame.grey, _LONG_SIDE)
     height, width = grey.shape
-    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    picture: np.ndarray = cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     eyes = Eyes(reading["eyes"])
     colour = _BGR[eyes]
 

@@ -72,19 +72,19 @@ def _charts(result: "Result", axis: Axis, times_s: np.ndarray) -> list[_Chart]:
             top = max(top, float(np.fmax.reduce(values, initial=0)))
         return _Chart(title, meaning, top, marks, *axis.trace(times_s, values, top))
 
-    anomaly = result.summary["anomaly_threshold"]
+    fatigue, anomaly = result.summary["settings"]["fatigue"], result.summary["anomaly_threshold"]
+    paper, limit = fatigue["method"] == "paper", fatigue["paper_threshold"]
+    drowsy = 0.5 if paper else fatigue["drowsy_above"]
     charts = [
         chart(
             "openness", "Eye openness", "against this driver's normal", _OPENNESS_TOP, {"open": 1, "shut": 0}
         ),
-        chart(
-            "drowsiness", "Drowsiness", "signs of sleep in the last minute", 1, {"1": 1, "0.5": 0.5, "0": 0}
-        ),
+        chart("drowsiness", "Drowsiness", "signs of sleep in the last minute", 1, {"alert": drowsy, "0": 0}),
         chart("perclos", "PERCLOS", "share of the last minute with lids shut", 0.3, {"15%": 0.15, "0": 0}),
         chart("anomaly", "Anomaly", "how unlike rested driving", 1.5 * anomaly, {"alert": anomaly, "0": 0}),
     ]
-    if result.summary["settings"]["fatigue"]["method"] == "paper":
+    if paper:
         charts.insert(
-            1, chart("gesfd", "GESFD", "the Gaussian-weighted score", 10, {"10": 10, "5": 5, "0": 0})
+            1, chart("gesfd", "GESFD", "the Gaussian-weighted score", 1.5 * limit, {"alert": limit, "0": 0})
         )
     return [chart for chart in charts if chart.line or chart is charts[0]]

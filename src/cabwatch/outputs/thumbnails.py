@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from cabwatch.events import Alert, Event
-from cabwatch.observations import Frame, Grey, Observations
+from cabwatch.observations import Frame, Observations
 
 _SIZE_WH = (144, 108)
 _MOST_OF_A_KIND = 300
@@ -38,14 +38,14 @@ def match_to_events(by_alert: Mapping[Alert, T], events: Iterable[Event]) -> dic
     return {event: by_level[level] for event in events if (level := (event.kind, event.start_s)) in by_level}
 
 
-def _thumbnail(grey: Grey, row: np.void) -> bytes:
+def _thumbnail(grey: np.ndarray, row: np.void) -> bytes:
     """The face with some of its surroundings, or the whole picture when no face is seen."""
     x, y, face_height = row["face_x"], row["face_y"], row["face_height"]
     if np.isfinite(x + y + face_height):
         top, left = max(0, int(y - 0.75 * face_height)), max(0, int(x - face_height))
         face = grey[top : top + int(1.5 * face_height), left : left + int(2 * face_height)]
         if face.size:
-            grey = cv2.normalize(face, None, 0, 255, cv2.NORM_MINMAX)  # type: ignore[call-overload]
+            grey = cv2.normalize(face, np.empty_like(face), 0, 255, cv2.NORM_MINMAX)
     scale = min(_SIZE_WH[0] / grey.shape[1], _SIZE_WH[1] / grey.shape[0])
     size_wh = [max(1, round(side * scale)) for side in grey.shape[::-1]]
     small = cv2.resize(grey, size_wh, interpolation=cv2.INTER_AREA)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import av
 import cv2
@@ -19,15 +20,15 @@ def upright_grey(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Grey:
 
     `pixel_aspect` is a pixel's width over its height, which some recorders set far from 1.
     """
-    grey = _luma(frame)
+    grey: np.ndarray = _luma(frame)
     if abs(pixel_aspect - 1) > 0.1:
         grey = cv2.resize(grey, (round(frame.width * pixel_aspect), frame.height))
     # frame.side_data would make a reference cycle, and keep the pixels until the next collection.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     return grey if matrix is None else _turn(grey, np.frombuffer(matrix, np.int32))
 
 
-def shrink(grey: Grey, long_side: int) -> Grey:
+def shrink(grey: Grey, long_side: int) -> np.ndarray:
     """A copy no larger than `long_side`, with the even width and height that video encoders need."""
     scale = min(1.0, long_side / max(grey.shape))
     height, width = (max(2, int(side * scale) // 2 * 2) for side in grey.shape)
@@ -40,16 +41,16 @@ def _luma_bits(format_name: str) -> int | None:
     return int(match[1] or 8) if match else None
 
 
-def _luma(frame: av.VideoFrame) -> Grey:
+def _luma(frame: av.VideoFrame) -> np.ndarray:
     bits = _luma_bits(frame.format.name)
-    plane = frame.planes[0]
+    plane: Any = frame.planes[0]
     if bits is None or plane.line_size < 0:
         return frame.to_ndarray(format="gray")
     rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2").reshape(frame.height, -1)[:, : frame.width]
     return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
 
 
-def _turn(grey: Grey, matrix: np.ndarray) -> Grey:
+def _turn(grey: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Apply a display matrix to the nearest quarter turn, mirrors included."""
     x_from_x, y_from_x, _, x_from_y, y_from_y = matrix[:5].tolist()
     across, down = x_from_x, y_from_y

@@ -7,13 +7,14 @@ from typing import Self
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from cabwatch.files import atomic
 from cabwatch.observations import Frame
 
 _TICKS = 90_000
+_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND  # fast rounding tints grey green
 
 
 class VideoWriter:
@@ -37,7 +38,13 @@ class VideoWriter:
             stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
         frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
         frame = self._reformatter.reformat(
-            frame, stream.width, stream.height, "yuv420p", dst_color_range=ColorRange.MPEG, threads=1
+            frame,
+            stream.width,
+            stream.height,
+            "yuv420p",
+            interpolation=_SCALING,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
         )
         frame.pts = self._last_tick = max(round(time_s * _TICKS), self._last_tick + 1)
         frame.time_base = Fraction(1, _TICKS)
