@@ -1,5 +1,6 @@
 """cabwatch tells from a camera whether a driver is fit to drive."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["CabwatchError", "Monitor", "Result", "Settings", "analyze", "load_settings", "score"]
+
+# ONNX Runtime's wheels send telemetry to Microsoft unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Each name is imported on first use, so that `cabwatch --help` loads none of the numerical libraries.
 _HOMES = {
