@@ -72,6 +72,11 @@ def test_an_inverted_signal_is_refused_with_the_option_that_flips_it(read, signa
     assert_is_the_microsleep(read({"time_s": TIMES, "x": signal}, invert=True))
 
 
+def test_a_low_open_level_does_not_pass_an_inverted_signal(read):
+    with pytest.raises(CabwatchError, match="give --invert"):
+        read({"time_s": TIMES, "x": 1.1 - OPEN}, open_level=0.1)
+
+
 def test_flipping_a_sound_signal_is_refused(read):
     with pytest.raises(CabwatchError, match="leave out --invert"):
         read({"time_s": TIMES, "ear": OPEN}, invert=True)

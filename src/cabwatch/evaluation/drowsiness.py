@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,13 +86,13 @@ def figures(
     """A moment with no score counts as the lowest."""
     scores = np.where(np.isnan(scores), -np.inf, scores)
 
-    def share(among: NDArray[np.bool_], rows: NDArray[np.intp]) -> float:
-        chosen = scores[rows][among[rows]]
-        return float(np.mean(chosen >= limit)) if chosen.size else np.nan
+    def share(alarms: NDArray[np.bool_], among: NDArray[np.bool_], rows: NDArray[np.intp]) -> float:
+        chosen = alarms[rows][among[rows]]
+        return float(chosen.mean()) if chosen.size else np.nan
 
     measures = [lambda rows: auc(scores[rows], slow[rows])]
     if limit is not None:
-        measures += [lambda rows: share(slow, rows), lambda rows: share(~slow, rows)]
+        measures += [partial(share, scores >= limit, among) for among in (slow, ~slow)]
     return Figures(
         *((measure(np.arange(len(slow))), *interval_by_person(measure, people)) for measure in measures)
     )

@@ -31,7 +31,7 @@ class VigilanceTest:
     def rested(self) -> bool:
         return self.number == 1
 
-    def at_moments(self, values: NDArray[np.floating]) -> NDArray[np.floating]:
+    def at_moments(self, values: NDArray) -> NDArray:
         """From a value for each observation, the latest one at each moment."""
         return values[np.searchsorted(self.observations["time_s"], self.moments_s, side="right") - 1]
 

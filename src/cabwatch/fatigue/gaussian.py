@@ -42,7 +42,7 @@ class PaperScore:
     def __init__(self, frames: int, sigma: float) -> None:
         self._frames = frames
         self._sigma = sigma
-        self._past = np.empty(0)
+        self._past: NDArray[np.floating] = np.empty(0)
 
     def update(self, openings: NDArray[np.floating]) -> NDArray[np.float64]:
         """NaN where the opening is, and until enough frames have been seen."""

@@ -34,11 +34,12 @@ def to_opening(
     sees_glitches = step_s < 1 / 15  # in a slower table, a blink is one row too
     steady = _running_median(sign * seen, 3 if sees_glitches else 1)
     dips, peaks = _count_swings(steady, step_s)
-    # A sleeper's signal rests low too, but has no run of brief peaks.
-    rests_low = np.median(steady) < np.quantile(steady, [0.005, 0.995]).mean()
+    # A sleeper's signal rests low too, but has no run of brief peaks, or else a higher open level is given.
+    resting = np.median(steady) if open_level is None else open_level
+    rests_low = resting < np.quantile(steady, [0.005, 0.995]).mean()
     by_shape = rests_low and peaks >= 1.5 * dips + (2 if sees_glitches else 3)
-    by_name = named_inverted and not settings.invert and dips <= peaks
-    if open_level is None and (by_shape or by_name):
+    by_name = named_inverted and not settings.invert and open_level is None and dips <= peaks
+    if by_shape or by_name:
         advice = "leave out --invert" if settings.invert else "give --invert"
         raise CabwatchError(f"looks inverted, like a blink score: {advice}, or --open-level if it is not")
     if open_level is None:
