@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 from cabwatch.cli.groups import thermal
 from cabwatch.cli.options import Config, Out
 from cabwatch.errors import CabwatchError
-from cabwatch.thermal.settings import BreathUnit, Clustering, Finder, Palette, Unit
+from cabwatch.thermal.settings import BreathUnit, Clustering, Finder, Method, Palette, Unit
 
 Image = Annotated[Path, Argument(metavar="IMAGE", help="FLIR JPEG, TIFF, PNG, .mat, .npy or a table.")]
 UnitOption = Annotated[Unit | None, Option(help="What the numbers are, for files that do not say.")]
@@ -35,7 +35,7 @@ def track(
     ] = None,
     finder: Annotated[Finder | None, Option(help="How faces are found, network by default.")] = None,
     method: Annotated[
-        Literal["default", "paper"] | None,
+        Method | None,
         Option(help="paper clusters each picture afresh with the bee colony, and reads colour by channel."),
     ] = None,
     clustering: Annotated[Clustering | None, Option(help="Another clustering than the method's.")] = None,

@@ -18,7 +18,7 @@ def face_picture(page: NDArray, layout: Layout) -> bytes:
     corners = np.concatenate([box.corners() for box in layout.values()])
     scale = _FACE_PIXELS / (1.45 * np.ptp(corners, axis=0).max())
     offset = _FACE_PIXELS / 2 - scale * (corners.min(axis=0) + corners.max(axis=0)) / 2
-    grey = (stretched(page) ** 2 * 255).astype(np.uint8)
+    grey = (stretched(page).clip(0, 1) ** 2 * 255).astype(np.uint8)
     view = cv2.warpAffine(grey, np.column_stack([np.eye(2) * scale, offset]), (_FACE_PIXELS,) * 2)
     drawn = cv2.cvtColor(view, cv2.COLOR_GRAY2BGR)
     for region, names in REGIONS.items():

@@ -74,10 +74,10 @@ def layout_of(face: Landmarks) -> Layout:
     eyes = _eye_frame(face.right_eye, face.left_eye)
     (nose_x, nose_y), (mouth_x, mouth_y) = eyes.within(np.array([face.nose, face.mouth]))
     return {
-        "nose": _part(eyes, nose_x, nose_y - 0.125, 0.6, 0.55),
+        "nose": _part(eyes, nose_x, nose_y - 0.11, 0.64, 0.6),
         "forehead": _part(eyes, 0, -0.62, 1.0, 0.44),
-        "right_cheek": _part(eyes, nose_x / 2 - 0.56, nose_y + 0.02, 0.34, 0.44),
-        "left_cheek": _part(eyes, nose_x / 2 + 0.56, nose_y + 0.02, 0.34, 0.44),
+        "right_cheek": _part(eyes, nose_x / 2 - 0.58, nose_y + 0.05, 0.34, 0.44),
+        "left_cheek": _part(eyes, nose_x / 2 + 0.58, nose_y + 0.05, 0.34, 0.44),
         "mouth": _part(eyes, mouth_x, mouth_y, 0.8, 0.4),
         "face": _face(eyes),
     }

@@ -16,6 +16,7 @@ Palette = Literal[
     "paper", "white-hot", "black-hot", "iron", "rainbow", "jet", "turbo", "hot", "inferno", "magma", "plasma",
     "viridis", "parula",
 ]  # fmt: skip
+Method = Literal["default", "paper"]
 Finder = Literal["network", "viola-jones"]
 BreathUnit = Literal["per-mille", "percent", "mg/L"]
 
@@ -43,7 +44,7 @@ class SearchSettings:
 class ThermalSettings:
     """The paper's method clusters each picture afresh with its bee colony, and reads colour by channel."""
 
-    method: Literal["default", "paper"] = "default"
+    method: Method = "default"
     classes: int = 8
     clustering: Clustering | None = None  # None follows the method
     finder: Finder = "network"
@@ -52,7 +53,7 @@ class ThermalSettings:
     search: SearchSettings = field(default_factory=SearchSettings)
 
     def __post_init__(self) -> None:
-        if self.method not in ("default", "paper") or self.finder not in get_args(Finder):
+        if self.method not in get_args(Method) or self.finder not in get_args(Finder):
             raise CabwatchError("method must be default or paper, and finder network or viola-jones")
         if self.clustering == "region-growing" and self.method != "paper":
             raise CabwatchError(

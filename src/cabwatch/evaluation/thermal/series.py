@@ -1,9 +1,10 @@
 """Tracking on labelled series: is the nose found, and do the classes change as the paper says?"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from cabwatch.thermal.faces import find_landmarks
 from cabwatch.thermal.reading import read_image
 from cabwatch.thermal.regions import layout_of
 from cabwatch.thermal.series import load_series
-from cabwatch.thermal.settings import ThermalSettings
+from cabwatch.thermal.settings import Method, ThermalSettings
 from cabwatch.thermal.tracking import measure
 from cabwatch.vision.settings import VisionSettings
 
@@ -42,14 +43,19 @@ def read_people(folder: Path) -> list[pl.DataFrame]:
     return table.partition_by("person")
 
 
-def follow(person: pl.DataFrame, settings: ThermalSettings, vision: VisionSettings) -> Iterator[dict]:
+def follow(
+    person: pl.DataFrame,
+    settings: ThermalSettings,
+    vision: VisionSettings,
+    methods: Sequence[Method] = get_args(Method),
+) -> Iterator[dict]:
     """A row for each picture and method. A picture with no face found has nulls, which count as misses."""
     images = [read_image(name, settings.unit, settings.palette) for name in person["file"]]
     faces = [find_landmarks(image.pages[0], settings.finder, vision) for image in images]
     found = [index for index, face in enumerate(faces) if face and faces[0]]
     layouts = [layout_of(face) for face in faces if face and faces[0]]
     pictures = load_series([images[index] for index in found], layouts, settings)
-    for method in ("default", "paper"):
+    for method in methods:
         rows = measure(pictures, replace(settings, method=method)).rows if found else []
         measured = dict(zip(found, rows, strict=True))
         for step, (labels, face) in enumerate(zip(person.iter_rows(named=True), faces, strict=True)):
