@@ -8,6 +8,8 @@ from cabwatch.errors import CabwatchError
 from cabwatch.evaluation.thermal import series
 from cabwatch.thermal import ThermalSettings, read_image, track
 from cabwatch.thermal.faces import find_landmarks
+from cabwatch.thermal.matching import match, sighting
+from cabwatch.thermal.regions import Landmarks
 from cabwatch.vision.settings import VisionSettings
 
 
@@ -32,6 +34,16 @@ def test_regions_follow_a_head_that_leans_and_comes_nearer():
     assert all(moved[f"{region}_mse"] < 1 for region in ("forehead", "cheeks", "mouth"))
 
 
+def test_matching_corrects_a_face_whose_landmarks_are_off():
+    true = Landmarks(np.array([84.0, 81]), np.array([127.0, 84]), PORTRAIT_NOSE, np.array([103.0, 128]))
+    off = Landmarks(*(np.array(true) + np.array([10 + 3, -4])))
+    wall = np.random.default_rng(0).normal(21, 1, (200, 220))
+    pages = portrait(), portrait(2), np.roll(portrait(0), 10, axis=1), wall
+    matched = match([sighting(*pair) for pair in zip(pages, (true, true, off, off), strict=True)])
+    assert np.array(matched[2]) == pytest.approx(np.array(true) + np.array([10, 0]), abs=0.7)
+    assert matched[3] is off
+
+
 @pytest.mark.parametrize(
     "wall", [np.full((128, 160), 21.5), np.random.default_rng(0).normal(21, 1, (128, 160))]
 )
@@ -40,7 +52,7 @@ def test_an_empty_room_is_named(wall):
         track([picture(portrait()), picture(wall, name="wall.tif")])
 
 
-def test_real_scenes_with_and_without_a_face(data):
+def test_real_scenes_without_a_face(data):
     for name in ("car_e60.jpg", "ducks_i7.jpg", "scene_sc640.jpg", "counts_lzw.tiff", "not_radiometric.jpg"):
         assert find_landmarks(read_image(data / "formats/thermal" / name).pages[0]) is None, name
 

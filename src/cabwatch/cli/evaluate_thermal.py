@@ -70,7 +70,8 @@ def thermal_series(
 
     settings, everyone = load_settings(config, thermal={"finder": finder}), []
     for folder in folders:
-        people, rows = series.read_people(folder), []
+        people = series.read_people(folder)
+        rows: list[dict] = []
         with progress_bar("Tracking") as advance:
             for done, person in enumerate(people, 1):
                 rows += series.follow(person, settings.thermal, settings.vision)

@@ -9,6 +9,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from cv2.data import haarcascades
 from numpy.typing import NDArray
 
 from cabwatch.observations import Grey
@@ -101,7 +102,7 @@ def _by_cascade(plane: Plane) -> Marks | None:
 
 @cache
 def _cascade() -> "cv2.CascadeClassifier":
-    return cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_frontalface_alt2.xml")
+    return cv2.CascadeClassifier(f"{haarcascades}haarcascade_frontalface_alt2.xml")
 
 
 def _whole_tones(plane: Plane) -> Iterator[Grey]:

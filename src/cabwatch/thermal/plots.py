@@ -45,11 +45,9 @@ class Chart:
     def down(self, y: float) -> float:
         return round(float(np.interp(y, [self.y_ticks[0], self.y_ticks[-1]], [BOTTOM, TOP])), 1)
 
-    def points(self, series: Series) -> list[tuple[float, float, float, float]]:
+    def points(self, series: Series) -> list[tuple[float, ...]]:
         """x, y and the two ends of the noise bar, in the view box."""
-        return [
-            (self.across(x), *map(self.down, (y, y - noise, y + noise))) for x, y, noise in _known(series)
-        ]  # type: ignore[misc]
+        return [(self.across(x), *map(self.down, (y, y - bar, y + bar))) for x, y, bar in _known(series)]
 
 
 def _known(series: Series) -> list[tuple[float, float, float]]:

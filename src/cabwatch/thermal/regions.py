@@ -73,6 +73,7 @@ def layout_of(face: Landmarks) -> Layout:
     """The regions of a face. Sizes are in eye distances, so that they cover the same skin in each picture."""
     eyes = _eye_frame(face.right_eye, face.left_eye)
     (nose_x, nose_y), (mouth_x, mouth_y) = eyes.within(np.array([face.nose, face.mouth]))
+    mouth_y = max(mouth_y, nose_y + 0.5)  # a cool upper lip can pass for the mouth
     return {
         "nose": _part(eyes, nose_x, nose_y - 0.11, 0.64, 0.6),
         "forehead": _part(eyes, 0, -0.62, 1.0, 0.44),

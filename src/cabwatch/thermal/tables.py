@@ -39,11 +39,13 @@ def read_boxes(path: Path, images: Sequence[str]) -> list[Layout]:
     sides = np.column_stack([numbers(table, name, path) for name in ("x", "y", "width", "height")])
     given: dict[int | None, dict[str, Box]] = {}
     places = _images_of(table, images, path) or [None] * len(table)
-    for image, region, side in zip(places, table["region"], sides, strict=True):
+    for place, region, side in zip(places, table["region"], sides, strict=True):
+        if region is None:
+            raise CabwatchError(f"{path}: a row names no region")
         name = "_".join(str(region).lower().split())
-        if name in given.setdefault(image, {}):
+        if name in given.setdefault(place, {}):
             raise CabwatchError(f"{path}: two {name} boxes for one picture")
-        given[image][name] = Box.from_corner(*side.tolist())
+        given[place][name] = Box.from_corner(*side.tolist())
     layouts = []
     for image in images:
         try:
@@ -87,7 +89,7 @@ def _stated_readings(table: "pl.DataFrame", path: Path) -> tuple[NDArray, list[s
     names = [name for name in others if likeness[name] == max(likeness.values())]
     if len(names) != 1:
         raise CabwatchError(
-            f"{path}: expected one column of readings, such as breath_per_mille; it has {', '.join(others)}"
+            f"{path}: expected one column of readings, such as breath_per_mille, not {len(names)}"
         )
     cells = table[names[0]].cast(str)
     if not table[names[0]].dtype.is_numeric():  # as in "0,25 mg/L"

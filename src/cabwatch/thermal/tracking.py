@@ -1,6 +1,6 @@
 """One person over time: each picture's regions measured against the first picture's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -96,7 +96,7 @@ def measure(
         fixed = maps[0] if maps and settings.method != "paper" else None
         found = {region: _class_map(region, own.get(region), fixed, settings) for region in FEATURES}
         maps.append({region: class_map for region, class_map in found.items() if class_map})
-    rows = [
+    rows: list[Row] = [
         {"image": picture.name, "scale": str(picture.scale), "pages": len(own["nose"])}
         | _areas(own_maps)
         | {"unit": "K" if absolute else "face spread"}
@@ -132,7 +132,7 @@ def _layouts(boxes: str | Path | Layout | Sequence[Layout] | None, names: list[s
         from cabwatch.thermal.tables import read_boxes
 
         return read_boxes(Path(boxes), names)
-    layouts = list(boxes) if isinstance(boxes, Sequence) else [boxes] * len(names)
+    layouts = [boxes] * len(names) if isinstance(boxes, Mapping) else boxes
     if len(layouts) != len(names):
         raise CabwatchError(f"{len(layouts)} sets of boxes for {len(names)} pictures")
     return [completed(layout) for layout in layouts]

@@ -12,10 +12,10 @@ from scipy.stats import binomtest
 
 from cabwatch.errors import CabwatchError
 from cabwatch.tables import numbers, read_table
-from cabwatch.thermal.faces import find_landmarks
+from cabwatch.thermal.matching import match
 from cabwatch.thermal.reading import read_image
 from cabwatch.thermal.regions import layout_of
-from cabwatch.thermal.series import load_series
+from cabwatch.thermal.series import load_series, sight
 from cabwatch.thermal.settings import Method, ThermalSettings
 from cabwatch.thermal.tracking import measure
 from cabwatch.vision.settings import VisionSettings
@@ -51,14 +51,15 @@ def follow(
 ) -> Iterator[dict]:
     """A row for each picture and method. A picture with no face found has nulls, which count as misses."""
     images = [read_image(name, settings.unit, settings.palette) for name in person["file"]]
-    faces = [find_landmarks(image.pages[0], settings.finder, vision) for image in images]
-    found = [index for index, face in enumerate(faces) if face and faces[0]]
-    layouts = [layout_of(face) for face in faces if face and faces[0]]
-    pictures = load_series([images[index] for index in found], layouts, settings)
+    seen = {index: own for index, image in enumerate(images) if (own := sight(image, settings, vision))}
+    faces = dict(zip(seen, match(list(seen.values())), strict=True))
+    found = list(faces) if 0 in faces else []
+    pictures = load_series([images[i] for i in found], [layout_of(faces[i]) for i in found], settings)
     for method in methods:
         rows = measure(pictures, replace(settings, method=method)).rows if found else []
         measured = dict(zip(found, rows, strict=True))
-        for step, (labels, face) in enumerate(zip(person.iter_rows(named=True), faces, strict=True)):
+        for step, labels in enumerate(person.iter_rows(named=True)):
+            face = faces.get(step)
             right_eye, left_eye, nose = np.array([labels.get(name, np.nan) for name in _POINTS]).reshape(3, 2)
             off = np.linalg.norm(face.nose - nose) if face else np.inf
             row = {"person": str(labels["person"]), "file": labels["file"], "step": step, "method": method}
