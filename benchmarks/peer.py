@@ -1,8 +1,8 @@
 """MediaPipe Face Mesh as people use it. Runs in an environment of its own, which `peer_python` makes.
 
-    peer.py file VIDEO [CSV]   the eye aspect ratio of every frame
-    peer.py frames VIDEO       prints the mean milliseconds for one decoded frame
-    peer.py decode VIDEO       decodes, and does nothing else
+peer.py file VIDEO [CSV]   the eye aspect ratio of every frame
+peer.py frames VIDEO       prints the mean milliseconds for one decoded frame
+peer.py decode VIDEO       decodes, and does nothing else
 """
 
 import math

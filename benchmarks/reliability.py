@@ -43,7 +43,11 @@ def main() -> None:
                 theirs = [_peer_alarms(table, ratio) != (clip.expected == "sleep") for ratio in SHUT_RATIOS]
                 errors.append([not ours.alarm_is_right, *theirs])
             rows.append([spoil or "clean", *map(sum, zip(*errors, strict=True))])
-    headings = [f"Of {len(labelled)} clips", "cabwatch", *(f"Face Mesh, ratio under {r}" for r in SHUT_RATIOS)]
+    headings = [
+        f"Of {len(labelled)} clips",
+        "cabwatch",
+        *(f"Face Mesh, ratio under {r}" for r in SHUT_RATIOS),
+    ]
     print(markdown_table(headings, rows))
 
 

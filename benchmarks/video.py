@@ -40,7 +40,9 @@ def main() -> None:
         ours, decoding = _analyze(video, 3), run([*other, "decode", video])
         row = [name, f"{ours.wall_s:.2f} s", f"{ours.peak_mb:.0f} MB", f"{decoding.wall_s:.2f} s"]
         theirs = run([*other, "file", video]) if compare else None
-        rows.append(row + ([f"{theirs.wall_s:.1f} s", f"{theirs.wall_s / ours.wall_s:.1f}x"] if theirs else ["", ""]))
+        rows.append(
+            row + ([f"{theirs.wall_s:.1f} s", f"{theirs.wall_s / ours.wall_s:.1f}x"] if theirs else ["", ""])
+        )
     hour = _analyze(cab_video(3600), 1)
     rows.append(["1 h, 854x480", f"{hour.wall_s:.0f} s", f"{hour.peak_mb:.0f} MB", "", "", ""])
     print(markdown_table(["Video", "cabwatch", "Memory", "Decoding alone", "Face Mesh", "Speed-up"], rows))
@@ -48,7 +50,9 @@ def main() -> None:
     video = cab_video(22)
     ours_ms = statistics.mean(_one_frame_ms(video))
     theirs_ms = float(subprocess.run([*other, "frames", video], capture_output=True, check=True).stdout)
-    print(f"\nOne frame through the API, mean: {ours_ms:.2f} ms; Face Mesh {theirs_ms:.2f} ms ({theirs_ms / ours_ms:.1f}x).")
+    print(
+        f"\nOne frame through the API, mean: {ours_ms:.2f} ms; Face Mesh {theirs_ms:.2f} ms ({theirs_ms / ours_ms:.1f}x)."
+    )
     print(f"`cabwatch --help`: {run([CABWATCH, '--help'], 5).wall_s:.2f} s.")
 
 

@@ -14,7 +14,7 @@ SECONDS = 24.0
 SHUT = ((2.0, 2.15), (5.0, 5.15), (7.6, 7.8), (10.5, 11.15), (14.0, 15.6), (18.5, 22.7))
 _ZOOM, _ORIGIN = 1.6, (28, 20)
 _LID_TRAVEL_S = 0.07
-# Each eye in the portrait: its corners, then how far the upper and lower lids arch from the line between them.
+# Each eye in the portrait: its corners, then how far the upper and the lower lid arch.
 _EYES = (((193.2, 100.4), (212.6, 102.8), 3.9, 2.9), ((236.4, 104.8), (257.8, 104.2), 5.0, 2.7))
 
 

@@ -16,7 +16,8 @@ def close_lid(
 
     The skin of the lids stretches and the lash line moves whole. `outline` has 16 points: from the corner on
     the picture's left along the upper lid, and back along the lower. `amount` 1 shuts the eye. The lids meet
-    at `meet` of the way from the upper to the lower; `lashes` darkens that line and `smooth` fades the crease.
+    at `meet` of the way from the upper to the lower; `lashes` darkens that line and `smooth` fades the
+    crease.
     """
     upper, lower = outline[:9], outline[[0, *range(15, 7, -1)]]
     width = float(np.linalg.norm(outline[8] - outline[0]))

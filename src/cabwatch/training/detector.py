@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from cabwatch.datasets.boxes import read_yolo
 from cabwatch.observations import Grey
 from cabwatch.training.export import export
-from cabwatch.training.loop import Task
+from cabwatch.training.loop import Outputs, Task
 from cabwatch.training.networks.yolo import ANCHORS, SIZES, YoloV4Tiny
 from cabwatch.training.synthesis.camera import film
 from cabwatch.training.synthesis.photos import Album, Photo, Random, into_crop, pick, warp
@@ -79,7 +79,7 @@ class Detector(Task):
         return warp(grey, matrix, (side, side), cv2.BORDER_CONSTANT), moved
 
     def _targets(self, boxes: list[Box]) -> NDArray:
-        """Laid out as the network's output. A box goes to the four nearest cells of the heads that suit it."""
+        """Laid out as the output. A box goes to the four nearest cells of the heads that suit it."""
         side, strides = self.size.train_side, self.size.strides
         heads = [np.zeros((len(ANCHORS), side // s, side // s, 5), np.float32) for s in strides]
         for label, x, y, width, height in boxes:
@@ -92,7 +92,7 @@ class Detector(Task):
                 cells[:] = x, y, width, height, 1
         return np.concatenate([head.reshape(len(ANCHORS), -1, 5) for head in heads], 1)
 
-    def losses(self, outputs: Tensor | tuple[Tensor, ...], *targets: Tensor) -> dict[str, Tensor]:
+    def losses(self, outputs: Outputs, *targets: Tensor) -> dict[str, Tensor]:
         assert isinstance(outputs, Tensor)
         positive = targets[0][..., 4] > 0
         found, true, count = outputs[positive], targets[0][positive], positive.sum().clamp(min=1)
@@ -107,9 +107,10 @@ class Detector(Task):
         weights = logits.new_tensor([2, 1, 1])[:, None]
         return {"boxes": errors.sum() / count, "scores": 2 * (focal * weights).sum() / count}
 
-    def export(self, network: nn.Module, path: Path) -> None:
-        def finish(boxes: Tensor) -> tuple[Tensor]:
-            return (torch.cat([boxes[..., :4], boxes[..., 4:].sigmoid()], -1),)
+    def finish(self, outputs: Outputs) -> tuple[Tensor, ...]:
+        assert isinstance(outputs, Tensor)
+        return (torch.cat([outputs[..., :4], outputs[..., 4:].sigmoid()], -1),)
 
+    def export(self, network: nn.Module, path: Path) -> None:
         facts = {"role": self.name, "long_sides": " ".join(map(str, self.size.long_sides))}
-        export(network, finish, path, (128, 96), ["boxes"], {1: "height", 2: "width"}, facts)
+        export(network, self.finish, path, (128, 96), ["boxes"], {1: "height", 2: "width"}, facts)

@@ -19,6 +19,8 @@ from cabwatch.training.muon import Muon
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_STEPS = 200
 
+Outputs = Tensor | tuple[Tensor, ...]
+
 
 class Task(ABC):
     """One network, its samples, its loss and its export."""
@@ -32,9 +34,16 @@ class Task(ABC):
     def sample(self, rng: np.random.Generator) -> tuple[NDArray, ...]:
         """A grey picture, then its targets."""
 
+    def batch(self, rng: np.random.Generator) -> list[tuple[NDArray, ...]]:
+        return [self.sample(rng) for _ in range(self.batch_size)]
+
     @abstractmethod
-    def losses(self, outputs: Tensor | tuple[Tensor, ...], *targets: Tensor) -> dict[str, Tensor]:
+    def losses(self, outputs: Outputs, *targets: Tensor) -> dict[str, Tensor]:
         """Named terms, which are summed."""
+
+    @abstractmethod
+    def finish(self, outputs: Outputs) -> tuple[Tensor, ...]:
+        """The outputs as the ONNX file gives them."""
 
     @abstractmethod
     def export(self, network: nn.Module, path: Path) -> None:
@@ -43,7 +52,7 @@ class Task(ABC):
 
 def _batch(task: Task, seed: int, step: int, device: str) -> list[Tensor]:
     rng = np.random.default_rng([seed, step])
-    samples = [task.sample(rng) for _ in range(task.batch_size)]
+    samples = task.batch(rng)
     grey, *targets = (
         torch.from_numpy(np.stack(c)).to(device, torch.float32) for c in zip(*samples, strict=True)
     )
@@ -60,7 +69,6 @@ def train(
     out: Path,
     steps: int,
     seed: int = 0,
-    compiled: bool = False,
     report: Callable[[int, dict[str, float]], None] = lambda step, losses: None,
 ) -> Path:
     """Train up to `steps`, going on from a checkpoint in `out` if there is one. Returns the ONNX file."""
@@ -78,11 +86,10 @@ def train(
     checkpoint, done, seconds = out / f"{task.name}.pt", 0, 0.0
     if checkpoint.exists():
         done, seconds = _resume(checkpoint, parts)
-    forward = torch.compile(network) if compiled else network
     started, totals = time.process_time() - seconds, []
     for step in range(done, steps):
         grey, *targets = _batch(task, seed, step, device)
-        losses = task.losses(forward(grey), *targets)
+        losses = task.losses(network(grey), *targets)
         network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,8 +12,9 @@ from torch.nn import functional as F
 from cabwatch.datasets.masks import read_masks
 from cabwatch.lids import Points, close_lid
 from cabwatch.observations import Grey
+from cabwatch.training.decoys import most_deceptive
 from cabwatch.training.export import export
-from cabwatch.training.loop import Task
+from cabwatch.training.loop import Outputs, Task
 from cabwatch.training.networks.idln import IDLN, SIZES
 from cabwatch.training.synthesis import drawing
 from cabwatch.training.synthesis.camera import film
@@ -34,6 +34,7 @@ from cabwatch.vision.crops import EYE_CROP_WIDTH
 CANVAS = (96, 64)
 MIDDLE = np.array([47.5, 31.5])
 UNLABELLED = -1.0
+DECOYS_TRIED, DECOYS_KEPT = 16, 4
 # Lid gaps in eye widths. The labelling model never shuts an eye fully, and between these it cannot tell a
 # shut eye from a narrow one or a glance down, so such eyes teach no state.
 SHUT_GAP, OPEN_GAP = 0.06, 0.135
@@ -48,10 +49,11 @@ def _jittered(rng: Random, centre: NDArray, width: float, roll_deg: float) -> ND
 
 
 def _mask(outline: Points, closed: float) -> Grey:
-    """Drawn at four times the size, since OpenCV fills a polygon's edge pixels whole."""
+    """Drawn at four times the size and trimmed, since OpenCV fills a polygon's edge pixels whole."""
     fine = np.zeros((CANVAS[1] * 4, CANVAS[0] * 4), np.uint8)
     if closed != 1:
-        cv2.fillPoly(fine, [((outline * 4 + 1.5) * 16).astype(np.int32)], 255, shift=4)
+        cv2.fillPoly(fine, [((outline * 4 + 1) * 16).astype(np.int32)], 255, shift=4)
+    fine = np.asarray(cv2.erode(fine, np.ones((2, 2), np.uint8)))
     return np.asarray(cv2.resize(fine, CANVAS, interpolation=cv2.INTER_AREA), np.uint8)
 
 
@@ -61,7 +63,7 @@ def _drawn_state(gap: float) -> float:
 
 class Segmenter(Task):
     name = "segmenter"
-    batch_size = 64
+    batch_size = 60
 
     def __init__(self, folder: Path, size: str = "slim", cbam: bool = True, imagenet: bool = False) -> None:
         self.size_wh = SIZES[size].input_wh
@@ -83,10 +85,26 @@ class Segmenter(Task):
             grey, mask, closed, hidden = self._own_eye(rng, *pick(rng, self.own))
         else:
             kind = rng.random()
-            draw = self._infrared_eye if kind < 0.22 else self._no_eye if kind < 0.3 else self._visible_eye
+            draw = self._infrared_eye if kind < 0.24 else self._no_eye if kind < 0.29 else self._visible_eye
             grey, mask, closed, hidden = draw(rng)
         target = cv2.resize(mask, self.size_wh, interpolation=cv2.INTER_AREA) / np.float32(255)
+        # A picture that is already flat, as most infrared ones are, would drown in more camera noise.
+        if grey.std() < 12 or rng.random() < 0.15:
+            return (
+                cv2.resize(grey, self.size_wh, interpolation=cv2.INTER_AREA),
+                target,
+                np.array([closed, hidden]),
+            )
         return film(rng, grey, self.size_wh, 0.6), target, np.array([closed, hidden])
+
+    def batch(self, rng: Random) -> list[tuple[NDArray, ...]]:
+        if self.own:
+            return super().batch(rng)
+        decoys = [film(rng, self._no_eye(rng)[0], self.size_wh, 0.6) for _ in range(DECOYS_TRIED)]
+        hardest = most_deceptive(self.network, decoys, DECOYS_KEPT, lambda outputs: -outputs[1][:, 1])
+        return super().batch(rng) + [
+            (grey, np.zeros_like(grey), np.array([UNLABELLED, 1])) for grey in hardest
+        ]
 
     def _visible_eye(self, rng: Random) -> Drawn:
         photo, eye = self.album.face(rng, portraits=0.04), int(rng.integers(2))
@@ -128,12 +146,18 @@ class Segmenter(Task):
             grey, outline = grey[:, ::-1].copy(), outline[MIRRORED_EYE] * [-1, 1] + [grey.shape[1] - 1, 0]
         matrix = _jittered(rng, outline[[0, 8]].mean(0), 1.95 * length(outline[8] - outline[0]), 0)
         outline = (outline @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
-        # These pictures have so little contrast that camera noise would drown them.
-        low, high = np.percentile(grey[::4, ::4], [1, 97])
-        grey = cv2.convertScaleAbs(grey, alpha=130 / (high - low + 8), beta=50 - low * 130 / (high - low + 8))
+        if rng.random() < 0.5:
+            low, high = np.percentile(grey[::4, ::4], [1, 90])
+            gain = 110 / (high - low + 8)
+            grey = cv2.convertScaleAbs(grey, alpha=gain, beta=50 - low * gain)
         grey, state = warp(grey, matrix, CANVAS), float(closed)
-        if not closed and rng.random() < 0.1:
+        if closed and length(outline[12] - outline[4]) > 0.23 * length(outline[8] - outline[0]):
+            state = UNLABELLED  # caught halfway through a blink, when it looks like any narrow eye
+        elif not closed and rng.random() < 0.1:
             outline = close_lid(grey, outline, rng.uniform(0.1, 0.5), lashes=0.1)
+        if rng.random() < 0.1:
+            grey //= 2
+            drawing.glare(rng, grey, outline.mean(0), 46)
         return grey, _mask(outline, state), state, 0
 
     def _no_eye(self, rng: Random) -> Drawn:
@@ -163,7 +187,7 @@ class Segmenter(Task):
             return grey, np.zeros_like(mask), UNLABELLED, 1
         return grey, mask, closed, 0
 
-    def losses(self, outputs: Tensor | tuple[Tensor, ...], *targets: Tensor) -> dict[str, Tensor]:
+    def losses(self, outputs: Outputs, *targets: Tensor) -> dict[str, Tensor]:
         (logits, state), (mask, labels) = outputs, targets
         logits, known = logits[:, 0], labels != UNLABELLED
         found = logits.sigmoid()
@@ -176,8 +200,8 @@ class Segmenter(Task):
             "hidden": states[:, 1].mean(),
         }
 
-    def export(self, network: nn.Module, path: Path) -> None:
-        def finish(outputs: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-            return outputs[0][:, 0].sigmoid(), torch.sigmoid(outputs[1])
+    def finish(self, outputs: Outputs) -> tuple[Tensor, ...]:
+        return outputs[0][:, 0].sigmoid(), outputs[1].sigmoid()
 
-        export(network, finish, path, self.size_wh, ["mask", "state"], {0: "n"}, {"role": self.name})
+    def export(self, network: nn.Module, path: Path) -> None:
+        export(network, self.finish, path, self.size_wh, ["mask", "state"], {0: "n"}, {"role": self.name})

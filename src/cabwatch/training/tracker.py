@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cabwatch.observations import Grey
+from cabwatch.training.decoys import most_deceptive
 from cabwatch.training.export import export
-from cabwatch.training.loop import Task
+from cabwatch.training.loop import Outputs, Task
 from cabwatch.training.networks.face import POINTS, SIDE, FaceNet
 from cabwatch.training.synthesis import photos as at
 from cabwatch.training.synthesis.camera import film
@@ -19,11 +21,19 @@ from cabwatch.vision.crops import FACE_CROP_WIDTH
 
 CANVAS = 96
 POINT_WEIGHTS = (1.5, 1.5, 1.5, 1.5, 0.7, 0.4, 0.7, 0.7, 0.7)
+DECOYS_TRIED, DECOYS_KEPT = 32, 8
+
+
+def _filmed(rng: Random, scene: Grey) -> Grey:
+    if rng.random() < 0.12:  # the picture ends within the crop
+        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, rng.integers(4))
+        view[:edge] = view[edge]
+    return film(rng, scene, (SIDE, SIDE), 0.5)
 
 
 class Tracker(Task):
     name = "tracker"
-    batch_size = 64
+    batch_size = 56
 
     def __init__(self, folder: Path) -> None:
         self.network = FaceNet()
@@ -37,14 +47,14 @@ class Tracker(Task):
         height = CANVAS / FACE_CROP_WIDTH * np.exp(rng.normal(0, 0.08 * slack))
         shift = rng.normal(0, 0.04 * slack, 2).clip(-0.22, 0.22)
         kind = rng.random()
-        if kind < 0.05:  # beside a head
+        if kind < 0.07:  # beside a head
             angle = rng.uniform(0, 2 * np.pi)
             shift = rng.uniform(0.55, 1.1) * np.array([np.cos(angle), np.sin(angle)])
-        if kind < 0.92:
+        if kind < 0.98:
             photo = add_head(rng, self.album, scene, (shift + 0.5) * CANVAS, height, rng.normal(0, 7 * slack))
-            if 0.05 <= kind < 0.12:
+            if 0.07 <= kind < 0.15:
                 hide_face(rng, self.album, photo)
-            elif kind >= 0.12:
+            elif kind >= 0.15:
                 marks = photo.points
                 corners_and_nose = marks[[0, 8, 16, 24, at.NOSE]]
                 points = np.vstack(
@@ -53,13 +63,14 @@ class Tracker(Task):
                 points = (points + 0.5) / CANVAS - 0.5
                 pose = np.radians([photo.yaw_deg, photo.pitch_deg])
                 values = np.array([1, photo.sunglasses, *pose, 10 * photo.lip_gap])
-                if rng.random() < 0.12:  # the picture ends within the crop
-                    edge = int(rng.integers(4, 26))
-                    view = np.rot90(scene, rng.integers(4))
-                    view[:edge] = view[edge]
-        return film(rng, scene, (SIDE, SIDE), 0.5), points, values
+        return _filmed(rng, scene), points, values
 
-    def losses(self, outputs: Tensor | tuple[Tensor, ...], *targets: Tensor) -> dict[str, Tensor]:
+    def batch(self, rng: Random) -> list[tuple[NDArray, ...]]:
+        scenes = [_filmed(rng, self.album.backdrop(rng, (SIDE, SIDE))) for _ in range(DECOYS_TRIED)]
+        hardest = most_deceptive(self.network, scenes, DECOYS_KEPT, lambda outputs: outputs[1][:, 0])
+        return super().batch(rng) + [(grey, np.zeros((POINTS, 2)), np.zeros(5)) for grey in hardest]
+
+    def losses(self, outputs: Outputs, *targets: Tensor) -> dict[str, Tensor]:
         (points, values), (true_points, true_values) = outputs, targets
         present = true_values[:, 0]
         misses = ((points - true_points).square().sum(-1) + 1e-5).sqrt() * points.new_tensor(POINT_WEIGHTS)
@@ -71,14 +82,14 @@ class Tracker(Task):
             "points": 40 * (misses.mean(1) * present).mean(),
             "pose": 2 * (errors[:, :2].sum(1) * present).mean(),
             "lips": 1.5 * (lips * present).mean(),
-            "presence": 1.5 * odds[:, 0].mean(),
+            "presence": 3 * odds[:, 0].mean(),
             "sunglasses": (odds[:, 1] * present).mean(),
         }
 
-    def export(self, network: nn.Module, path: Path) -> None:
-        def finish(outputs: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-            points, values = outputs
-            units = torch.tensor([180 / np.pi, 180 / np.pi, 0.1])
-            return points, torch.cat([values[:, :2].sigmoid(), values[:, 2:] * units], 1)
+    def finish(self, outputs: Outputs) -> tuple[Tensor, ...]:
+        points, values = outputs
+        units = values.new_tensor([180 / np.pi, 180 / np.pi, 0.1])
+        return points, torch.cat([values[:, :2].sigmoid(), values[:, 2:] * units], 1)
 
-        export(network, finish, path, (SIDE, SIDE), ["points", "values"], {0: "n"}, {"role": self.name})
+    def export(self, network: nn.Module, path: Path) -> None:
+        export(network, self.finish, path, (SIDE, SIDE), ["points", "values"], {0: "n"}, {"role": self.name})

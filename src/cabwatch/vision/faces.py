@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import NDArray
 
 from cabwatch.observations import Grey

@@ -117,7 +117,8 @@ class IDLN(nn.Module):
         )
 
     def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
-        low = self.low(standardise(grey))
+        # A lamp's reflection in glasses would otherwise take all the contrast.
+        low = self.low(standardise(torch.minimum(grey, 1.8 * grey.mean((2, 3), keepdim=True) + 8)))
         high = self.attend_high(self.high(low))
         pyramid = self.merge(torch.cat([branch(high) for branch in self.atrous], 1))
         context = F.relu(pyramid + self.whole(high))

@@ -144,7 +144,7 @@ def obstruct(rng: Random, grey: Grey, centre: NDArray, radius: float, thing: Gre
 
 
 def dress(rng: Random, photo: Photo, thing: Grey) -> None:
-    """Whatever a driver might wear that leaves the eyes readable, by chance. `thing` is a faceless picture."""
+    """By chance, what a driver may wear that leaves the eyes readable. `thing` is a faceless picture."""
     if rng.random() < 0.22:
         face_mask(rng, photo, thing if rng.random() < 0.15 else None)
     if not photo.sunglasses and rng.random() < 0.3:

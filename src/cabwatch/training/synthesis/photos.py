@@ -151,7 +151,13 @@ class Album:
         grey = pick(rng, self.backgrounds)
         centre = rng.uniform(0.2, 0.8, 2) * grey.shape[::-1]
         roll = rng.normal(0, 10) if rng.random() < 0.6 else rng.uniform(0, 360)
-        return warp(grey, into_crop(centre, rng.uniform(40, 220), roll, size_wh), size_wh, cv2.BORDER_REFLECT)
+        border = cv2.BORDER_REFLECT if rng.random() < 0.7 else cv2.BORDER_REPLICATE
+        piece = warp(grey, into_crop(centre, rng.uniform(30, 240), roll, size_wh), size_wh, border)
+        if rng.random() < 0.06:  # dash cams print over the picture
+            text = bytes(rng.integers(48, 123, 12, np.uint8)).decode()
+            corner, scale = (0, int(rng.integers(size_wh[1]))), rng.uniform(0.3, 1.2)
+            cv2.putText(piece, text, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, int(rng.choice([0, 255])), 2)
+        return ~piece if rng.random() < 0.25 else piece
 
 
 def pick(rng: Random, items: list[T]) -> T:
