@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+from cabwatch import tables
 from cabwatch.engine import Engine
 from cabwatch.errors import CabwatchError
 from cabwatch.files import atomic
@@ -14,7 +15,6 @@ from cabwatch.outputs.overlay import draw_overlay
 from cabwatch.outputs.result import Result
 from cabwatch.settings import Settings
 from cabwatch.speed import SpeedLimit
-from cabwatch.tables import read_signal
 from cabwatch.video import Trip, VideoWriter, read_ahead
 
 _TABLE_BLOCK = 4096  # rows
@@ -80,7 +80,7 @@ def score(
     if not path.is_file():
         raise CabwatchError(f"{path}: no such file")
     engine = Engine(settings)
-    observations = read_signal(path, engine.settings.table)
+    observations = tables.read_signal(path, engine.settings.table)
     first_s, last_s = observations["time_s"][[0, -1]]
     parked = speed.align(None, last_s - first_s, first_s) if speed else None
     for first in range(0, len(observations), _TABLE_BLOCK):

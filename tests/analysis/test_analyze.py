@@ -1,5 +1,7 @@
 """Generated video through the real networks."""
 
+import os
+
 import av
 import polars as pl
 import pytest
@@ -65,6 +67,14 @@ def test_a_file_cut_short_is_judged_and_says_so(nap, tmp_path):
     assert done.returncode == 0
     assert "cut short" in done.stdout
     assert "cut short" in (tmp_path / "cut" / "report.html").read_text()
+
+
+def test_onnx_runtime_keeps_no_telemetry(nap, tmp_path):
+    """With telemetry on, it stores a device id and its queue of events in the user's cache folder."""
+    (home := tmp_path / "home").mkdir()
+    fresh = {"HOME": str(home), "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    assert run("analyze", nap, "--out", tmp_path, env=fresh).returncode == 0
+    assert not list(home.iterdir())
 
 
 def test_a_file_that_is_no_video_is_one_line_and_no_folder(tmp_path):

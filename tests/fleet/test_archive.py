@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -106,7 +107,8 @@ def cluster():
         # Without this file, Ray asks the cloud providers' metadata hosts where it runs.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         quiet = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        environment, port = os.environ | quiet | {"RAY_TMPDIR": home}, free_port()
+        token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        environment, port = os.environ | quiet | token | {"RAY_TMPDIR": home}, free_port()
         command = [
             sys.executable,
             "-m",

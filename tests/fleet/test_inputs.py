@@ -49,6 +49,12 @@ def test_namesakes_are_told_apart_by_their_folders(tmp_path):
     }
 
 
+def test_folders_of_the_same_name_stay_apart(tmp_path):
+    tree(tmp_path, "a/DCIM/x.mp4", "b/DCIM/x.mp4")
+    batch = Batch([tmp_path / "a/DCIM", tmp_path / "b/DCIM"], tmp_path / "out")
+    assert places(batch) == {"a/DCIM/x.mp4": "a/DCIM/x", "b/DCIM/x.mp4": "b/DCIM/x"}
+
+
 def test_a_file_counts_once_and_a_loop_of_links_ends(tmp_path):
     tree(tmp_path, "v/x.mp4", "elsewhere/y.mp4")
     (tmp_path / "v/loop").symlink_to(tmp_path / "v")

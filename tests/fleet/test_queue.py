@@ -33,7 +33,7 @@ def queue(out, events_by_name, failures=()):
         out / name.removesuffix(".mp4"): {
             "format_version": 1,
             "source": name,
-            "origin": {"fingerprint": "same footage"},
+            "origin": {"review_id": f"r{name.encode().hex()}"},
             "verdict": "drowsy",
             "monitored_s": 1800,
             "unmonitored_s": 600,

@@ -77,6 +77,20 @@ def test_the_queue_keeps_the_results_of_earlier_runs(nap, tmp_path):
     assert '"later.csv"' in page
 
 
+def test_decisions_follow_footage_whose_result_moves_and_it_is_listed_once(nap, tmp_path):
+    out = tmp_path / "out"
+    (tmp_path / "copy").mkdir()
+    shutil.copy(nap, tmp_path / "copy")
+    run([nap.parent], out)
+    run([nap.parent, tmp_path / "copy"], out)
+    run([write_signal(tmp_path / "later.csv")], out)
+    first, second, copy = (
+        summary_of(out / name)["origin"]["review_id"] for name in ("nap", "in/nap", "copy/nap")
+    )
+    assert first == second != copy
+    assert (out / "index.html").read_text().count(first) == 1
+
+
 def test_a_name_that_is_not_utf8(tmp_path):
     write_signal(tmp_path / "in" / os.fsdecode(b"caf\xe9.csv"))
     done = cabwatch("score", tmp_path / "in", "--out", tmp_path / "out")

@@ -1,5 +1,6 @@
 """The output folder: which results it holds, and which folder each recording gets."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -22,9 +23,9 @@ def read_summary(folder: Path) -> Summary | None:
 
 
 def saved_results(out: Path) -> dict[Path, Summary]:
-    """The summaries of every result that `analyze` and `score` have left under `out`."""
+    """The summaries of every result that `analyze` and `score` have left under `out`, newest first."""
     folders = (Path(parent) for parent, _, files in os.walk(out) if SUMMARY in files)
-    summaries = ((folder, read_summary(folder)) for folder in sorted(folders))
+    summaries = ((folder, read_summary(folder)) for folder in sorted(folders, key=_age))
     return {folder: summary for folder, summary in summaries if summary and "origin" in summary}
 
 
@@ -54,6 +55,27 @@ def assign_folders(recordings: Sequence[Recording], out: Path) -> list[Path]:
         folder or first_open(recording, True) for folder, recording in zip(owned, recordings, strict=True)
     ]
     return [folder for folder in folders if folder]
+
+
+def review_ids(
+    recordings: Sequence[Recording], folders: Sequence[Path], out: Path, saved: dict[Path, Summary]
+) -> list[str]:
+    """The ids that reviewers' decisions hang on. The same footage keeps its id wherever its result goes."""
+    known = {}
+    for folder, summary in reversed(saved.items()):
+        origin = summary["origin"]
+        for place in (folder, Path(origin["path"])):
+            known[place, origin["fingerprint"]] = origin["review_id"]
+    ids = []
+    for recording, folder in zip(recordings, folders, strict=True):
+        mark = recording.fingerprint
+        digest = hashlib.sha256(os.fsencode(f"{folder.relative_to(out).as_posix()}/{mark}")).hexdigest()
+        ids.append(known.get((recording.origin, mark)) or known.get((folder, mark)) or f"r{digest[:16]}")
+    return ids
+
+
+def _age(folder: Path) -> int:
+    return -(folder / SUMMARY).lstat().st_mtime_ns
 
 
 def _owns(recording: Recording, summary: Summary) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +11,8 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from cabwatch.outputs.result import CLIPS, EVENTS, FRAMES, OVERLAY
+from cabwatch.video import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 
-_VIDEO = """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v
-.mjpeg .mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .tod .ts .vob .webm .wmv .y4m"""
-VIDEO_SUFFIXES = frozenset(_VIDEO.split())
 TABLE_SUFFIXES = frozenset({".csv", ".parquet", ".tsv"})
 _SAMPLE_BYTES = 65_536
 
@@ -58,17 +56,13 @@ def find_recordings(inputs: Sequence[Path], out: Path, suffixes: Collection[str]
     inputs = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))  # noqa: PTH100 (keeps links)
     folders = [path for path in inputs if path.is_dir()]
     named: dict[Path, PurePosixPath] = {}
-    for folder in folders:
-        base = folder.parent if len(folders) > 1 else folder
+    for folder, base in _bases(folders).items():
         files = list(_walk(folder, out, suffixes, found))
         if not files:
             found.failures.append(f"{folder}: no file in it ends in {_some(suffixes)}")
-        named |= {path: _relative(path, base) for path in files}
+        named |= {path: _relative(path, base if len(folders) > 1 else folder) for path in files}
     loose = [path for path in inputs if path not in named and path not in folders]
-    for _, group in groupby(sorted(loose, key=lambda path: path.name), lambda path: path.name):
-        namesakes = list(group)  # told apart by the folders in which they differ
-        base = Path(os.path.commonpath([path.parent for path in namesakes]))
-        named |= {path: _relative(path, base) for path in namesakes}
+    named |= {path: _relative(path, base) for path, base in _bases(loose).items()}
 
     by_target = {os.path.realpath(path): path for path in sorted(named, key=_natural, reverse=True)}
     for path in sorted(by_target.values(), key=_natural):
@@ -79,6 +73,15 @@ def find_recordings(inputs: Sequence[Path], out: Path, suffixes: Collection[str]
     if trips:
         found.recordings = list(_join(found.recordings))
     return found
+
+
+def _bases(paths: list[Path]) -> dict[Path, Path]:
+    """The folder to name each path from: its parent, or the one that it shares with its namesakes."""
+    parents = defaultdict(list)
+    for path in paths:
+        parents[path.name].append(path.parent)
+    shared = {name: Path(os.path.commonpath(folders)) for name, folders in parents.items()}
+    return {path: shared[path.name] for path in paths}
 
 
 def _walk(root: Path, out: Path, suffixes: Collection[str], found: Found) -> Iterator[Path]:

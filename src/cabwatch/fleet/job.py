@@ -34,6 +34,7 @@ class Options:
 class Job:
     recording: Recording
     folder: Path
+    review_id: str
     options: Options
     threads: int = 1
 
@@ -109,6 +110,7 @@ def _judge_and_save(job: Job, progress: Callable[[float], None] | None) -> Summa
         "path": str(recording.origin),
         "files": [str(path) for path in recording.files],
         "fingerprint": recording.fingerprint,
+        "review_id": job.review_id,
     }
     result.summary["request"] = request
     result.summary["notable_events"] = [row for row in result.events.to_dicts() if row["kind"] != "blink"]

@@ -1,18 +1,17 @@
 """index.html: the events of many recordings as a queue to confirm or dismiss."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from cabwatch import tables
 from cabwatch.errors import CabwatchError
 from cabwatch.events import SEVERITY
 from cabwatch.fleet.archive import INDEX
 from cabwatch.outputs.pages import write_page
 from cabwatch.outputs.result import FORMAT_VERSION, Summary
-from cabwatch.tables import numbers, read_table
 
 DECISIONS = "decisions.csv"  # the page's export, when a reviewer has put it beside the page
 _CHOICES = ("confirmed", "dismissed")
@@ -37,10 +36,10 @@ def read_decisions(out: Path) -> list[Decision]:
     path = out / DECISIONS
     if not path.is_file():
         return []
-    table = read_table(path, required=("decision", "recording_id", "kind", "start_s", "end_s"))
+    table = tables.read_table(path, required=("decision", "recording_id", "kind", "start_s", "end_s"))
     table = table.drop_nulls("decision")
     words = [table[name].cast(str).str.to_lowercase() for name in ("decision", "recording_id", "kind")]
-    times = [numbers(table, name, path).tolist() for name in ("start_s", "end_s")]
+    times = [tables.numbers(table, name, path).tolist() for name in ("start_s", "end_s")]
     decisions: list[Decision] = []
     for decision, recording, kind, start_s, end_s in zip(*words, *times, strict=True):
         if decision not in _CHOICES:
@@ -56,15 +55,12 @@ def read_decisions(out: Path) -> list[Decision]:
 
 
 def _recording(folder: Path, summary: Summary) -> dict[str, Any]:
-    # Decisions hang on this id, so it holds nothing that settings, weights or a move of the archive change.
-    place = os.fsencode(folder.as_posix())
-    digest = hashlib.sha256(place + summary["origin"]["fingerprint"].encode()).hexdigest()
     name = summary["source"]
     return {
-        "id": f"r{digest[:16]}",
+        "id": summary["origin"]["review_id"],
         "name": name,
         "folder": name.rstrip("/") if name.endswith("/") else str(PurePosixPath(name).parent),
-        "url": f"./{quote(place)}/",
+        "url": f"./{quote(os.fsencode(folder.as_posix()))}/",
         "events": summary["notable_events"],
         **{key: summary[key] for key in ("verdict", "monitored_s", "unmonitored_s", "notes")},
     }

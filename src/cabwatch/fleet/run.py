@@ -8,11 +8,12 @@ from pathlib import Path
 from cabwatch.analysis import usable_cores
 from cabwatch.engine import Engine
 from cabwatch.errors import CabwatchError
-from cabwatch.fleet.archive import INDEX, assign_folders, read_summary, saved_results
-from cabwatch.fleet.inputs import TABLE_SUFFIXES, VIDEO_SUFFIXES, Recording, find_recordings
+from cabwatch.fleet.archive import INDEX, assign_folders, read_summary, review_ids, saved_results
+from cabwatch.fleet.inputs import TABLE_SUFFIXES, Recording, find_recordings
 from cabwatch.fleet.job import Job, Options, Outcome, process
 from cabwatch.fleet.review import read_decisions, write_queue
 from cabwatch.speed import SpeedLimit
+from cabwatch.video import VIDEO_SUFFIXES
 
 
 class Batch:
@@ -35,9 +36,13 @@ class Batch:
         self._options = options
         speeds = _speed_limits(options.speed, found.recordings)
         folders = assign_folders(found.recordings, self.out)
+        self._saved = saved_results(self.out) if self.has_queue else {}
+        ids = review_ids(found.recordings, folders, self.out, self._saved)
         self.jobs = [
-            Job(recording, folder, replace(options, speed=speed))
-            for recording, folder, speed in zip(found.recordings, folders, speeds, strict=True)
+            Job(recording, folder, review_id, replace(options, speed=speed))
+            for recording, folder, review_id, speed in zip(
+                found.recordings, folders, ids, speeds, strict=True
+            )
         ]
         self.without_log = [job for job in self.jobs if options.speed and not job.options.speed]
 
@@ -91,13 +96,17 @@ class Batch:
             yield from run_locally([replace(job, threads=threads) for job in jobs], cores, progress)
 
     def _results_to_review(self, outcomes: list[Outcome]) -> dict[Path, dict]:
-        """This run's results, and earlier ones of other footage."""
+        """This run's results, and the newest earlier one of any other footage."""
+        results = {outcome.job.folder: outcome.summary for outcome in outcomes if outcome.summary}
         files = {str(path) for job in self.jobs for path in job.recording.files}
-        saved = saved_results(self.out).items()
-        earlier = {
-            folder: summary for folder, summary in saved if files.isdisjoint(summary["origin"]["files"])
-        }
-        return earlier | {outcome.job.folder: outcome.summary for outcome in outcomes if outcome.summary}
+        ids = {job.review_id for job in self.jobs}
+        for folder, summary in self._saved.items():
+            origin = summary["origin"]
+            if files.isdisjoint(origin["files"]) and origin["review_id"] not in ids:
+                results.setdefault(folder, summary)
+                files.update(origin["files"])
+                ids.add(origin["review_id"])
+        return results
 
 
 def _speed_limits(speed: SpeedLimit | None, recordings: list[Recording]) -> list[SpeedLimit | None]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
 from cabwatch.events import Event
-from cabwatch.speed.logs import Log, read_log
+from cabwatch.speed.logs import YEAR_2001_S, Log, read_log
 
 _LONGEST_GAP_S = 60.0  # between two rows; the speed within a longer gap is unknown
 _EDGE_S = 2.0  # a log's first and last speed hold for this long beyond it
@@ -81,7 +81,8 @@ class SpeedLimit:
         times_s = log.times_s[0]
         if self.offset_s is not None:
             return times_s - times_s[0] - self.offset_s + first_s
-        if not log.on_clock or abs(times_s[0] - first_s) <= length_s:
+        both_dated = log.dated and first_s > YEAR_2001_S
+        if not log.on_clock or both_dated or abs(times_s[0] - first_s) <= _EDGE_S:
             return times_s.copy()
         if started and log.dated:
             start_s = started.timestamp() - 3600 * self.camera_utc_offset_h

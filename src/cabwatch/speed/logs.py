@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cabwatch import tables
 from cabwatch.errors import CabwatchError
-from cabwatch.tables import numbers, read_table
 
 Floats = NDArray[np.float64]
 
@@ -28,20 +28,12 @@ _TIME = re.compile(
     r"(?:[ _(\[]*(s|sec|seconds|ms|utc)[)\]]?)?"
 )
 _DATES = (
-    "%Y/%m/%d ",
-    "%Y-%m-%d ",
-    "%d.%m.%Y ",
-    "%d/%m/%Y ",
-    "%m/%d/%Y ",
-    "%d-%m-%Y ",
-    "%d.%m.%y ",
-    "%d/%m/%y ",
-    "%m/%d/%y ",
-    "",
+    *("%Y/%m/%d ", "%Y-%m-%d ", "%d.%m.%Y ", "%d/%m/%Y ", "%m/%d/%Y ", "%d-%m-%Y "),
+    *("%d.%m.%y ", "%d/%m/%y ", "%m/%d/%y ", "%d %b %Y ", "%d-%b-%Y ", "%b %d, %Y ", ""),
 )
 _TIMES_OF_DAY = ("%H:%M:%S", "%H:%M:%S.%f", "%I:%M:%S %p")
 _EARTH_RADIUS_KM = 6371.0
-_YEAR_2001_S = 1e9  # larger times count from 1970
+YEAR_2001_S = 1e9  # larger times count from 1970
 
 
 class Log(NamedTuple):
@@ -52,7 +44,7 @@ class Log(NamedTuple):
 
     @property
     def dated(self) -> bool:
-        return self.times_s[0][0] > _YEAR_2001_S
+        return self.times_s[0][0] > YEAR_2001_S
 
 
 def read_log(path: Path) -> Log:
@@ -67,7 +59,7 @@ def _read_once(path: Path, _modified_ns: int) -> Log:
 
 
 def _read_csv(path: Path) -> Log:
-    table = read_table(path)
+    table = tables.read_table(path)
     speed = _one_column(
         [name for name in table.columns if _SPEED.search(name) and "limit" not in name],
         "speed_kmh",
@@ -79,17 +71,26 @@ def _read_csv(path: Path) -> Log:
     )
     table = table.drop_nulls(time)
     if table[time].dtype.is_numeric() or not table[time].cast(str).str.contains(":").any():
-        seconds = numbers(table, time, path)
-        in_ms = re.search(r"ms\W?$", time) or (seconds > 1000 * _YEAR_2001_S).any()
-        readings = [seconds / 1000 if in_ms else seconds]
-        on_clock = bool((readings[0] > _YEAR_2001_S).any())
+        times = tables.numbers(table, time, path)
+        table = table.filter(np.isfinite(times))
+        readings = [_seconds(times[np.isfinite(times)], time)]
+        on_clock = bool((readings[0] > YEAR_2001_S).any())
     else:
         dates = table["date"].cast(str) + " " if "date" in table.columns else ""
         readings, on_clock = _parse_times((dates + table[time]).fill_null("").to_list(), path), True
     factor = next((factor for unit, factor in _KMH_PER_UNIT.items() if re.search(unit, speed)), None)
     order = _time_order(readings[0], path)
-    kmh = _between(numbers(table, speed, path)[order] * (factor or 1))
+    kmh = _between(tables.numbers(table, speed, path)[order] * (factor or 1))
     return Log([reading[order] for reading in readings], kmh, on_clock, factor is not None)
+
+
+def _seconds(times: Floats, name: str) -> Floats:
+    if re.search(r"ms\W?$", name) or (times > 1000 * YEAR_2001_S).any():
+        return times / 1000
+    # A spreadsheet counts days from 1900, so its rows lie far closer together than any logger's seconds.
+    if len(times) > 1 and 36_526 < times[0] < 73_050 and 0 < np.median(np.abs(np.diff(times))) < 0.002:
+        return ((times - 25_569) * 86_400).round(2)
+    return times
 
 
 def _one_column(found: list[str], usual: str, names: list[str], path: Path) -> str:
@@ -151,7 +152,8 @@ def _parse_times(stamps: Sequence[str], path: Path) -> list[Floats]:
                 reading.append(seconds(stamp.removesuffix(" UTC"), spelling))
             if spelling is None:
                 return [np.array(reading)]
-            readings.append(np.array(reading))
+            undated = spelling in _TIMES_OF_DAY  # and so may pass midnight
+            readings.append(np.unwrap(reading, period=86_400) if undated and reading else np.array(reading))
         unread = max(unread, len(reading))
     if not readings:
         raise CabwatchError(

@@ -1,9 +1,18 @@
 """Video files in, upright grey frames out."""
 
 from cabwatch.video.blocks import read_ahead
-from cabwatch.video.file import VideoFile
+from cabwatch.video.file import VIDEO_SUFFIXES, VideoFile
 from cabwatch.video.picture import upright_grey
 from cabwatch.video.trip import Part, Trip
 from cabwatch.video.writer import VideoWriter, write_video
 
-__all__ = ["Part", "Trip", "VideoFile", "VideoWriter", "read_ahead", "upright_grey", "write_video"]
+__all__ = [
+    "VIDEO_SUFFIXES",
+    "Part",
+    "Trip",
+    "VideoFile",
+    "VideoWriter",
+    "read_ahead",
+    "upright_grey",
+    "write_video",
+]

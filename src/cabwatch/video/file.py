@@ -13,8 +13,13 @@ from cabwatch.errors import CabwatchError
 from cabwatch.observations import Frame
 from cabwatch.video.picture import upright_grey
 
+_VIDEO = """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v
+.mjpeg .mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .tod .ts .vob .webm .wmv .y4m"""
+VIDEO_SUFFIXES = frozenset(_VIDEO.split())
+
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws text files as video
-_MAX_THREADS = 4  # each decoder thread holds pictures of its own
+_MAX_THREADS = 4
+_THREAD_PIXELS = 17_000_000  # each decoder thread holds pictures of its own, so 4K gets two
 _MAX_PIXELS = 8192 * 4320
 _SLACK_S = 0.5  # how far the frames may fall short of the stated length in a whole file
 
@@ -28,11 +33,12 @@ class VideoFile:
 
     def __init__(self, path: str | Path, threads: int = 2) -> None:
         self.path = Path(path)
-        self.threads = min(threads, _MAX_THREADS)
         self.end_s = 0.0
         self.notes: list[str] = []
         self._unread: InputContainer | None = self._open()
         stream = self._stream(self._unread)
+        affordable = _THREAD_PIXELS // max(1, stream.width * stream.height)
+        self.threads = max(1, min(threads, affordable, _MAX_THREADS))
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
         self.started = _creation_time(self._unread)

@@ -15,11 +15,13 @@ class Decisions {
   load() {
     const records = new Map(this.exported.map((record) => [Decisions.key(record), record]));
     for (const [key, record] of [...Decisions.stored(), ...this.unsaved]) records.set(key, record);
-    this.records = [...records.values()].filter((record) => this.recordings.has(record.recording));
+    // The browser also holds the decisions of other archives.
+    const ours = new Set([...this.recordings.keys(), ...this.exported.map((record) => record.recording)]);
+    this.records = [...records.values()].filter((record) => ours.has(record.recording));
     this.records.sort((a, b) => (a.decided_at ?? "").localeCompare(b.decided_at ?? ""));
     for (const { events } of this.recordings.values()) for (const event of events) event.record = null;
     for (const record of this.records) {
-      const event = this.recordings.get(record.recording).events.find((event) => Decisions.isAbout(record, event));
+      const event = this.eventOf(record);
       if (event) event.record = record;
     }
   }
@@ -43,15 +45,19 @@ class Decisions {
   csv() {
     const rows = [["decision", "recording", "kind", "start_s", "end_s", "cause", "decided_at", "still_found", "recording_id"]];
     for (const record of this.records) {
-      const recording = this.recordings.get(record.recording);
-      const event = recording.events.find((event) => Decisions.isAbout(record, event));
+      const event = this.eventOf(record);
+      const name = this.recordings.get(record.recording)?.name;
       if (!record.decision || (event && event.record !== record)) continue;
       const { kind, start_s, end_s, cause } = event ?? record;
-      rows.push([record.decision, recording.name, kind, start_s, end_s, cause, record.decided_at, Boolean(event), recording.id]);
+      rows.push([record.decision, name, kind, start_s, end_s, cause, record.decided_at, Boolean(event), record.recording]);
     }
     const cell = (value) =>
       typeof value === "string" ? `"${value.replace(/^\s*[=+\-@]|^[\t\r]/, "'$&").replaceAll('"', '""')}"` : value ?? "";
     return "\ufeff" + rows.map((row) => row.map(cell).join(",") + "\r\n").join("");
+  }
+
+  eventOf(record) {
+    return this.recordings.get(record.recording)?.events.find((event) => Decisions.isAbout(record, event));
   }
 
   static key(record) {
