@@ -107,6 +107,7 @@ def cluster():
         # Without this file, Ray asks the cloud providers' metadata hosts where it runs.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         quiet = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        quiet["RAY_USAGE_STATS_REPORT_URL"] = "off"  # Ray otherwise reports that its reports are disabled
         token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         environment, port = os.environ | quiet | token | {"RAY_TMPDIR": home}, free_port()
         command = [

@@ -65,13 +65,13 @@ def run_batch(batch: "Batch", cores: int | None, ray: str | None, force: bool) -
         print(f"Skipped {skipped} of {len(batch.jobs)}: the result is up to date. --force redoes it.")
     if batch.ignored:
         kinds = ", ".join(f"{count} {suffix}" for suffix, count in batch.ignored.most_common(8))
-        print(_plain(f"Ignored other files: {kinds}"))
+        print(plain(f"Ignored other files: {kinds}"))
     for job in batch.without_log:
-        print(_plain(f"{job.recording.name}: no speed log, so nothing is suppressed"))
+        print(plain(f"{job.recording.name}: no speed log, so nothing is suppressed"))
     if batch.has_queue:
         print(f"Review queue: {shown(batch.out / INDEX)}", flush=True)
     if batch.failures:
-        raise CabwatchError("\ncabwatch: ".join(map(_plain, batch.failures)))
+        raise CabwatchError("\ncabwatch: ".join(map(plain, batch.failures)))
 
 
 def describe(summary: dict[str, Any]) -> str:
@@ -86,15 +86,15 @@ def describe(summary: dict[str, Any]) -> str:
         f"({', '.join(counts) or 'no events'}; eyes seen for {duration(seen)} of {duration(whole)})"
     )
     notes = [] if summary.get("generated") else summary["notes"]
-    return "\n  ".join(map(_plain, [line, *notes]))
+    return "\n  ".join(map(plain, [line, *notes]))
 
 
 def shown(path: Path) -> str:
     """A path from the working folder, if it lies within it."""
     path = path.absolute()
-    return _plain(os.fspath(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+    return plain(os.fspath(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A file name cannot send control codes to the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
