@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import cab_video
+from cabwatch.engine import Engine
 from cabwatch.live.session import Session
 from cabwatch.live.terminal import Terminal
 from cabwatch.settings import Settings
@@ -16,7 +17,7 @@ from cabwatch.video import VideoFile
 
 FPS = 30
 HOURS = 8
-FRAME_EVERY_S = 10  # in the simulated shift
+FRAME_EVERY_S = 60  # in the simulated shift
 
 
 class Replay:
@@ -66,9 +67,10 @@ def shift(video, out):
     """Every row passes through the rules and the journal. The networks see one frame in FRAME_EVERY_S."""
     session = Session(Replay(video), Settings(), out, Silent(as_json=True))
     engine = session.monitor.engine
-    frames = list(itertools.islice(VideoFile(video), FRAME_EVERY_S * FPS))
-    block, greys = engine.observer.observe(frames)[1:], [frame.grey.copy() for frame in frames[::50]]
-    times_s, memory_mb = block["time_s"].copy(), []
+    frames = list(itertools.islice(VideoFile(video), 10 * FPS))
+    block = np.resize(Engine().observer.observe(frames), FRAME_EVERY_S * FPS - 1)
+    greys, times_s = [frame.grey.copy() for frame in frames[::50]], np.arange(1, FRAME_EVERY_S * FPS) / FPS
+    memory_mb = []
     del frames
     for start_s, grey in zip(range(0, HOURS * 3600, FRAME_EVERY_S), itertools.cycle(greys)):
         session.step(start_s, grey)

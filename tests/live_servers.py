@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -45,6 +46,15 @@ def listens(port):
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
+def self_signed(folder):
+    """One file with a key and its certificate for the loopback address."""
+    path = folder / "server.pem"
+    command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    arguments = [*command.split(), f"subjectAltName=IP:{LOOPBACK}", "-keyout", path, "-out", path]
+    subprocess.run([program("openssl"), *arguments], check=True, capture_output=True)
+    return path
+
+
 class Program:
     """A child process that is killed when its block ends."""
 
@@ -70,15 +80,16 @@ class Program:
 class Mosquitto(Program):
     """Needs a login, and keeps its subscribers' sessions across a stop by SIGTERM."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, certificate=None):
         self.port = free_port()
-        self.url = f"mqtt://cab:{ESCAPED_PASSWORD}@{LOOPBACK}:{self.port}/fleet/7"
+        self.url = f"mqtt{'s' * bool(certificate)}://cab:{ESCAPED_PASSWORD}@{LOOPBACK}:{self.port}/fleet/7"
         logins = folder / "logins"
         subprocess.run([program("mosquitto_passwd"), "-b", "-c", logins, "cab", PASSWORD], check=True)
         self._config = folder / "mosquitto.conf"
         self._config.write_text(
             f"listener {self.port} {LOOPBACK}\nuser root\npassword_file {logins}\n"
             f"persistence true\npersistence_location {folder}/\n"
+            + (f"certfile {certificate}\nkeyfile {certificate}\n" if certificate else "")
         )
 
     def start(self):
@@ -151,7 +162,7 @@ class MediaMtx(Program):
 class WebServer:
     """Records each POST and answers with `status`, or never if that is None. `on_get(handler)` serves GET."""
 
-    def __init__(self, on_get=None):
+    def __init__(self, on_get=None, certificate=None):
         self.status = 200
         self.posts = []  # path, headers, message, and the status that it got
         self.closing = threading.Event()
@@ -176,8 +187,14 @@ class WebServer:
 
         self._server = ThreadingHTTPServer((LOOPBACK, 0), Handler)
         self._server.handle_error = lambda *_: None
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self.address = f"{LOOPBACK}:{self._server.server_port}"
-        self.url = f"http://cab:{ESCAPED_PASSWORD}@{self.address}/hooks/s3cret?key=s3cret"
+        self.url = (
+            f"http{'s' * bool(certificate)}://cab:{ESCAPED_PASSWORD}@{self.address}/hooks/s3cret?key=s3cret"
+        )
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     @property

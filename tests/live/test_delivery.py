@@ -5,7 +5,7 @@ import time
 from itertools import islice
 
 import pytest
-from live_servers import ESCAPED_PASSWORD, PASSWORD, wait_for
+from live_servers import ESCAPED_PASSWORD, PASSWORD, Mosquitto, WebServer, self_signed, wait_for
 
 from cabwatch.errors import CabwatchError
 from cabwatch.events import Alert, Event
@@ -102,6 +102,7 @@ def test_an_alert_is_in_the_journal_before_it_is_sent(tmp_path, service):
 
 def test_a_failed_disk_stops_no_delivery(tmp_path, service, caplog):
     folder = tmp_path / "card"
+    folder.mkdir()
     journal = Journal(folder, [Courier(Webhook(service.url), folder / "outbox")])
     folder.rename(tmp_path / "pulled out")
     folder.write_text("not a folder")
@@ -137,6 +138,23 @@ def test_an_alert_in_flight_when_the_broker_dies_is_sent_again(tmp_path, broker,
     broker.start()
     wait_for(lambda: not courier.waiting)
     assert stored(tmp_path / "outbox") == []
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_tls_delivers_only_to_a_trusted_certificate(tmp_path, mqtt, monkeypatch, caplog, trusted):
+    certificate = self_signed(tmp_path)
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with Mosquitto(tmp_path, certificate) as broker, WebServer(certificate=certificate) as service:
+        destinations = [mqtt(broker.start().url), Webhook(service.url)]
+        couriers = [Courier(destination, tmp_path / "outbox") for destination in destinations]
+        for courier in couriers:
+            courier.post(alert(1))
+        if trusted:
+            wait_for(lambda: not any(courier.waiting for courier in couriers))
+        else:
+            wait_for(lambda: caplog.text.count("certificate verify failed") == 2)
+        assert (len(service.taken), len(stored(tmp_path / "outbox"))) == ((1, 0) if trusted else (0, 2))
 
 
 def test_the_heartbeat_goes_on_until_the_goodbye(broker, office, mqtt, monkeypatch):

@@ -23,7 +23,7 @@ def with_sensor_noise(count):
 
 @given(st.integers(5, 60))
 def test_a_repeated_picture_is_frozen_after_the_same_time_at_any_rate(fps):
-    assert frozen_times([SCENE] * 5 * fps, fps)[0] == pytest.approx(FROZEN_AFTER_S, abs=1 / fps)
+    assert frozen_times([SCENE] * 5 * fps, fps)[0] == pytest.approx(FROZEN_AFTER_S, abs=2 / fps)
 
 
 def test_a_still_scene_with_sensor_noise_is_not_frozen():

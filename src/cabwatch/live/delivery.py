@@ -40,7 +40,6 @@ class Courier:
         self.destination = destination
         # Without the login, so that mending a password strands nothing.
         self._folder = outbox / hashlib.sha256(destination.address.without_login.encode()).hexdigest()[:16]
-        self._folder.mkdir(parents=True, exist_ok=True)
         self._worker: Worker[tuple[Path, bytes]] = Worker(self._deliver, "courier")
         self._posted = self._settled = 0
         for path in sorted(self._folder.glob("[0-9]*.json")):
@@ -74,10 +73,10 @@ class Courier:
         path, body = item
         for attempt, pause_s in enumerate(back_off()):
             try:
-                json.loads(body)
+                json.loads(body)  # a file that the disk has damaged must not block the rest
                 self.destination.send(body)
                 break
-            except (Refused, ValueError) as error:
+            except (Refused, json.JSONDecodeError, UnicodeDecodeError) as error:
                 log.warning("%s: %s was not taken (%s)", self.destination.address, path.name, error)
                 break
             except OSError as error:

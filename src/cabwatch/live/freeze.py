@@ -33,10 +33,13 @@ class FreezeWatch:
     def is_frozen(self, grey: Grey, time_s: float) -> bool:
         """Take the next frame."""
         sample = cv2.resize(grey, _SAMPLE_WH, interpolation=cv2.INTER_NEAREST)
-        patches = cv2.resize(sample, _PATCHES_WH, interpolation=cv2.INTER_AREA)
         repeats = bool(np.count_nonzero(sample != self._sample) < _TOUCHED_SHARE * sample.size)
         np.copyto(self._sample, sample)
         recent = self._recent
+        if not (repeats or self._repeats):  # a working camera, nearly always
+            recent.clear()
+            return False
+        patches = cv2.resize(sample, _PATCHES_WH, interpolation=cv2.INTER_AREA)
         if cv2.norm(patches, self._patches, cv2.NORM_INF) > _MOVE_LEVELS:
             np.copyto(self._patches, patches)
             recent.clear()

@@ -45,10 +45,10 @@ class Journal:
         self._folder = folder
         self._couriers = couriers
         self._failing = False
-        append(folder / ALERTS, b"")
-        append(folder / EVENTS, events_csv([], header=True))
+        self._try(append, folder / ALERTS, b"")
+        self._try(append, folder / EVENTS, events_csv([], header=True))
         for parent in (folder, folder.parent):
-            sync_folder(parent)
+            self._try(sync_folder, parent)
         self._worker: Worker[Callable[[], None]] = Worker(lambda write: write(), "journal")
 
     def add_alert(self, body: bytes) -> threading.Event:

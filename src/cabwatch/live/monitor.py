@@ -78,7 +78,6 @@ class Monitor:
 
     def no_frame(self, time_s: float, speed_kmh: float | None = None) -> list[Alert]:
         """Say that the camera gave nothing. Call it several times a second for as long as that lasts."""
-        self._freeze = FreezeWatch()
         return self._note(*self._fault(View.LOST, self._advance(time_s)), speed_kmh)
 
     def finish(self, source: str = "live") -> Result:

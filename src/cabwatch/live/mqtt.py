@@ -3,6 +3,7 @@
 import json
 import logging
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -46,7 +47,7 @@ class Broker:
             client.username_pw_set(*login)
         client.will_set(f"{self._prefix}/status", json.dumps({"state": "offline"}), qos=1, retain=True)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_answer(reason)
-        client.on_connect_fail = lambda *_: self._on_down("no connection")
+        client.on_connect_fail = lambda *_: self._on_down(f"no connection ({sys.exception()})")
         client.on_disconnect = lambda *_: self._on_down("connection lost")
         client.reconnect_delay_set(1, 4)
         port = self.address.parts.port or (8883 if secure else 1883)

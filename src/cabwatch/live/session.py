@@ -1,14 +1,15 @@
 """One run of `cabwatch monitor`: the loop from the newest frame to every output, and its end."""
 
+import errno
 import itertools
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from cabwatch.errors import CabwatchError
 from cabwatch.events import Alert
 from cabwatch.live.delivery import Courier, Destination
 from cabwatch.live.feed import Feed
@@ -133,6 +134,8 @@ class Session:
             "frames_dropped": feed.dropped,
             "reconnections": feed.reconnections,
         }
+        files = [{"name": feed.source.label, "start_s": 0.0}] if feed.source.recorded else []
+        result.summary.update(files=files, failures=[])
         result.summary["notes"] += feed.source.notes
         result.save(self.folder)
         for note in feed.source.notes:
@@ -143,11 +146,15 @@ class Session:
 def _new_folder(out: Path, source: Source) -> Path:
     """A folder of this run's own: a live run cannot be made again, so it never replaces another."""
     name = source.name if source.recorded else f"{source.name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
-    out.mkdir(parents=True, exist_ok=True)
     folder = out / name
     for number in itertools.count(2):
-        with suppress(FileExistsError):
-            folder.mkdir()
+        try:
+            folder.mkdir(parents=True)
             break
+        except OSError as error:
+            if error.errno == errno.ENOSPC:  # the journal reports it; the driver still needs the alarm
+                break
+            if not folder.exists():
+                raise CabwatchError(f"cannot keep results in {out}: {error.strerror} (see --out)") from error
         folder = out / f"{name}-{number}"
     return folder
