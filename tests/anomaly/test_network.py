@@ -8,7 +8,7 @@ import pytest
 from cabwatch.anomaly.clips import ClipShape, cut_clips
 from cabwatch.anomaly.recipes import SIGNAL, BackboneRecipe, Recipe
 from cabwatch.errors import CabwatchError
-from cabwatch.evaluation.anomaly import cross_validate
+from cabwatch.evaluation.anomaly import cross_validate, false_alarms_after_fit
 from cabwatch.evaluation.sleep_loss import VigilanceTest
 from cabwatch.observations import unseen
 
@@ -97,6 +97,13 @@ def test_only_normal_minutes_are_learned():
     assert ((clips.ends_s <= 60) | (starts_s >= 120)).all() and len(starts_s) > 200
     with pytest.raises(CabwatchError, match="too little"):
         train_signal_model([vigilance_test(0, 2, [False] * 4)])
+
+
+def test_false_alarms_are_counted_on_the_half_that_was_not_fitted():
+    observations = unseen(times := np.arange(2600) / 10)
+    observations["eye_opening"] = np.where(times % 4 < np.where(times < 130, 0.2, 0.8), 0.001, 0.034)
+    tiring = VigilanceTest(1, 1, observations, np.empty(0), np.empty(0, bool))
+    assert false_alarms_after_fit([tiring], load_model()).count("| 50.0%") == 2
 
 
 def test_cross_validation_never_trains_on_the_people_it_scores():

@@ -19,7 +19,7 @@ def manifest(tmp_path):
         (tmp_path / name).touch()
 
     def read(text):
-        (tmp_path / "videos.csv").write_text(text)
+        (tmp_path / "videos.csv").write_text(text, "utf-8")
         return read_dataset(tmp_path / "videos.csv")
 
     return read
@@ -62,6 +62,7 @@ def test_a_label_may_name_a_file_of_frame_labels(manifest, tmp_path):
         ("a.mp4,ann,drowsy,,,holdout", "split 'holdout'"),
         ("a.mp4,ann,drowsy,0,1,train\na.mp4,ann,drowsy,2,3,test", "ann in two splits"),
         ("a.mp4,ann,normal,,,train\nb.mp4,Ann,drowsy,,,test", "ann is in two splits, train and test"),
+        ("a.mp4,Zo\u00eb,normal,,,train\nb.mp4,Zoe\u0308,drowsy,,,test", "is in two splits"),
         ("a.mp4,ann,normal,,,\nb.mp4,bo,drowsy,,,", "nobody is left for the train split"),
     ],
 )

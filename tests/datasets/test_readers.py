@@ -98,7 +98,7 @@ def test_dad_pictures_run_in_number_order_and_blank_cells_repeat(tmp_path, separ
             (tmp_path / part / view).mkdir(parents=True)
             for number in range(12):
                 cv2.imwrite(str(tmp_path / part / view / f"img_{number}.png"), np.full((8, 8), number, "u1"))
-    rows = "val01,rec1,0,4,N\n,,5,11,A\n,,,,\n,rec2,0,9,N\n"
+    rows = "val01,rec1,0.0,4.0,N\n,,5,11,A\n,,,,\n,rec2,0,9,N\n"
     put(tmp_path / "LABEL.csv", title + rows.replace(",", separator))
 
     drinking, normal, first, second = read_dataset(tmp_path)
@@ -140,6 +140,9 @@ def test_a_frame_table_may_leave_frames_out_but_not_run_past_the_video(tmp_path)
     assert (first.person, first.labels_at(np.arange(9) / 30).tolist()) == ("4", [-1, 0, 1] + [-1] * 6)
     with pytest.raises(CabwatchError, match="9 frames but 91 labels"):
         second.labels_at(np.arange(9) / 30)
+    put(tmp_path / "labels.csv", "clip;subject;frame;closed\na.mp4;4;1.200;0\n")
+    with pytest.raises(CabwatchError, match="whole frame number"):
+        read_dataset(tmp_path)
 
 
 def test_real_zju_frame_numbers_count_packets(data):

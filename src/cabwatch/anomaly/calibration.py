@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from cabwatch.anomaly.model import Model
 
-MIN_SPREAD = 0.1  # of the log score: footage that happens to be very even must not give a hair trigger
+MIN_SPREAD = 0.2  # of the log score, as within a typical rested person; evener footage is so by chance
 PRIOR_WINDOWS = 4  # without them, the bound from two or three windows is too high for anything to reach
 MAX_MARGIN = 2.0  # over the highest score in the footage
 

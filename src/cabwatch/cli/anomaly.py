@@ -118,6 +118,16 @@ def evaluate_anomaly(
 
 
 @evaluate.command()
+def anomaly_fit(folder: SleepData) -> None:
+    """The false alarms on new footage after `anomaly fit`, beside the rate that was asked for."""
+    from cabwatch.anomaly.model import load_model
+    from cabwatch.evaluation.anomaly import false_alarms_after_fit
+    from cabwatch.evaluation.sleep_loss import read_tests
+
+    print(false_alarms_after_fit(read_tests(folder), load_model()))
+
+
+@evaluate.command()
 def autoencoder(
     dataset: Annotated[
         Path, Argument(help="A manifest, or the folder of NTHU-DDD, DAD, YawDD, UTA-RLDD or Eyeblink videos.")

@@ -52,12 +52,14 @@ def _read_spans(path: Path) -> dict[tuple[str, str], list[Span]]:
     person = part = ""
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         cells = [cell.strip(' "') for cell in re.split(r"[,;\t]", line.lower())] + [""] * 4
-        first, last, letter = cells[2:5]
-        if not (first or last or letter) or not (spans or first.isdecimal() or last.isdecimal()):
+        first, last, letter = (cell.removesuffix(".0") for cell in cells[2:5])
+        if not (first or last or letter) or not (spans or letter in {"n", "a"} or first.isdecimal()):
             continue  # an empty row, or a title or header
         person, part = cells[0] or person, cells[1] or part
         if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last) and letter in {"n", "a"}):
             raise CabwatchError(f"{path}: line {number} is not person, recording, first, last, N or A")
         label = NORMAL if letter == "n" else ANOMALY
         spans[person, part].append(Span(int(first) / FPS, (int(last) + 1) / FPS, label))
+    if not spans:
+        raise CabwatchError(f"{path}: it labels nothing")
     return spans

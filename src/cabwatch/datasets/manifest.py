@@ -5,6 +5,7 @@ from itertools import pairwise
 from math import inf, isnan
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 import polars as pl
 
@@ -54,7 +55,12 @@ def read_manifest(path: Path) -> list[Recording]:
             raise CabwatchError(f"{path}: name the column {name!r} start_s or end_s, and give it in seconds")
     absent = [name for name in ("split", "start_s", "end_s") if name not in table.columns]
     table = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)
-    words = [_words(table[name]) for name in ("video", "person", "label", "split")]
+    words = [
+        _words(table["video"]),
+        person_names(table["person"]),
+        _words(table["label"]),
+        _words(table["split"]),
+    ]
     times_s = [numbers(table, name, path) for name in ("start_s", "end_s")]
 
     videos: dict[Path, list[_Row]] = defaultdict(list)
@@ -63,11 +69,16 @@ def read_manifest(path: Path) -> list[Recording]:
     ):
         if not (video and person and label):
             raise CabwatchError(f"{path}: data row {number} needs a video, a person and a label")
-        row = _Row(person.casefold(), label, split.lower(), float(start_s), float(end_s))
+        row = _Row(person, label, split.lower(), float(start_s), float(end_s))
         videos[_file(path, video)].append(row)
     if not videos:
         raise CabwatchError(f"{path}: it lists no video")
     return [_recording(path, video, rows) for video, rows in videos.items()]
+
+
+def person_names(column: pl.Series) -> list[str]:
+    """One spelling for each person, who could otherwise slip into two splits."""
+    return [" ".join(normalize("NFKC", word).casefold().split()) for word in _words(column)]
 
 
 def _words(column: pl.Series) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cabwatch.anomaly import Scorer
 from cabwatch.anomaly.calibration import calibrate, window_scores
@@ -29,7 +28,7 @@ def cross_validate(
     people = sorted({test.person for test in tests})
     if len(people) < folds or not any(test.slow.any() for test in tests):
         raise CabwatchError(f"{folds} folds need at least {folds} people, and the data needs slow minutes")
-    shares, in_order, flagged, fitted = [], [], [], []
+    shares, in_order, flagged = [], [], []
     for fold in range(folds):
         held_out = people[fold::folds]
         model = train([test for test in tests if test.person not in held_out])
@@ -39,7 +38,6 @@ def cross_validate(
             in_order.append(test)
             if test.rested:
                 flagged.append((readings["anomaly"] >= model.threshold).any())
-                fitted += _after_fit(model, test.observations["time_s"], readings["openness"])
 
     slow = np.concatenate([test.slow for test in in_order])
     whose = np.repeat([test.person for test in in_order], [len(test.slow) for test in in_order])
@@ -48,27 +46,31 @@ def cross_validate(
         "{0:{3}} ({1:{3}} to {2:{3}})".format(*values, form) if values else ""
         for values, form in ((found.auc, ".3f"), (found.caught, ".1%"), (found.flagged, ".1%"))
     ]
-    text = [
-        f"{len(people)} people in {folds} folds; 95% intervals are bootstrapped by person.",
-        markdown_table(["AUC", "Slow minutes caught", "Normal minutes flagged"], [cells]),
-        f"Rested tests with an anomaly event: {sum(flagged)} of {len(flagged)}.",
-    ]
-    if fitted:
-        *rates, error = np.mean(fitted, axis=0)
-        text += [
-            "Fitted to one half of each rested test, and run on the other half:",
-            markdown_table(
-                ["False-alarm rate asked for", "Time flagged"],
-                [(f"{asked:.0%}", f"{rate:.1%}") for asked, rate in zip(FIT_RATES, rates, strict=True)],
-            ),
-            f"The error after fitting is {error:.2f} times the error before.",
-        ]
-    return "\n\n".join(text)
+    return (
+        f"{len(people)} people in {folds} folds; 95% intervals are bootstrapped by person.\n\n"
+        f"{markdown_table(['AUC', 'Slow minutes caught', 'Normal minutes flagged'], [cells])}\n\n"
+        f"Rested tests with an anomaly event: {sum(flagged)} of {len(flagged)}."
+    )
 
 
-def _after_fit(base: Model, times_s: NDArray, openness: NDArray) -> list[list[float]]:
+def false_alarms_after_fit(tests: Sequence[VigilanceTest], base: Model) -> str:
+    """Fit to one half of each rested test and run on the other half, both ways round."""
+    halves = [half for test in tests if test.rested for half in _after_fit(base, test)]
+    if not halves:
+        raise CabwatchError(f"no rested test has {MIN_AWAKE_S:.0f} s in each half")
+    *rates, error = np.mean(halves, axis=0)
+    rows = [(f"{asked:.0%}", f"{rate:.1%}") for asked, rate in zip(FIT_RATES, rates, strict=True)]
+    return (
+        f"{len(halves)} halves of rested tests, each scored after a fit to the other half.\n\n"
+        f"{markdown_table(['False-alarm rate asked for', 'Time flagged'], rows)}\n\n"
+        f"The error after fitting is {error:.2f} times the error before."
+    )
+
+
+def _after_fit(base: Model, test: VigilanceTest) -> list[list[float]]:
     """For each half: the share flagged at each of FIT_RATES, and the error as a multiple of the base's."""
-    seen, shape = np.isfinite(openness), base.shape
+    openness = Rules(FatigueSettings()).update(test.observations)[0]["openness"]
+    times_s, seen, shape = test.observations["time_s"], np.isfinite(openness), base.shape
     features, middle_s = signal_features(openness[seen]), times_s[len(times_s) // 2]
     halves = [
         cut_clips(times_s[seen], shape.ends(*span_s), shape)
