@@ -46,9 +46,9 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, nap, monkeypatch):
     earlier = run.monitor.engine.latest.repeat(2000)
     earlier["time_s"] = np.arange(2000) / 5
     run.monitor.engine.take(earlier)  # the rules' windows fill in their first minutes
-    for n in range(701):
+    for n in range(1201):
         run.step(400 + n / 5, awake[n % 10].copy())
-        if n in (200, 700):
+        if n in (700, 1200):  # once the libraries have filled their caches
             gc.collect()
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
