@@ -12,8 +12,9 @@ from cabwatch.vision.detector import detect
 from cabwatch.vision.networks import Network, load
 from cabwatch.vision.settings import VisionSettings
 
-LEAST_SCORE = 0.15  # low, since the tracker has the last word
-PRESENT = 0.5
+LEAST_SCORE = 0.25  # low, since the tracker has the last word
+# The tracker's presence is about 0.99 on a face in a cab, and often over 0.5 on a headrest.
+PRESENT, SURE = 0.5, 0.93
 _MOST_PROPOSALS = 8
 
 
@@ -70,7 +71,7 @@ def propose(detector: Network, grey: Grey) -> NDArray:
     return detect(detector, grey, LEAST_SCORE)[0][:_MOST_PROPOSALS]
 
 
-def confirm(tracker: Network, grey: Grey, boxes: NDArray) -> Iterator[Face]:
+def confirm(tracker: Network, grey: Grey, boxes: NDArray, least_presence: float = SURE) -> Iterator[Face]:
     """The distinct faces in these boxes. The less sure the detector was, the surer the tracker must be."""
     found: list[Face] = []
     for box in boxes:
@@ -78,16 +79,17 @@ def confirm(tracker: Network, grey: Grey, boxes: NDArray) -> Iterator[Face]:
             continue
         face = measure(tracker, grey, box, float(box[3]), 0)
         for _ in range(2):
-            if face.presence > 0.1:
+            if face.presence > 0.3:
                 face = measure(tracker, grey, face.centre, face.height, face.roll_deg)
-        sure = face.presence > max(PRESENT, 1.1 - box[4])
+        sure = 1 - face.presence < (1 - least_presence) * min(1, 2 * box[4] ** 2)
         if sure and all(other.distance(face.centre) > 0.4 for other in found):
             found.append(face)
             yield face
 
 
-def find_faces(grey: Grey, settings: VisionSettings | None = None) -> list[Face]:
-    """The faces in a still picture, largest first."""
+def find_faces(grey: Grey, settings: VisionSettings | None = None, least_presence: float = SURE) -> list[Face]:
+    """The faces in a still picture, largest first. Where there must be one, PRESENT is sure enough."""
     settings = settings or VisionSettings()
     boxes = propose(load("detector", settings.detector), grey)
-    return sorted(confirm(load("tracker", settings.tracker), grey, boxes), key=lambda face: -face.height)
+    faces = confirm(load("tracker", settings.tracker), grey, boxes, least_presence)
+    return sorted(faces, key=lambda face: -face.height)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cabwatch.observations import Frame
-from cabwatch.vision.faces import PRESENT, Face, confirm, measure, propose
+from cabwatch.vision.faces import Face, confirm, measure, propose
 from cabwatch.vision.networks import Network
 from cabwatch.vision.seat import Seat
 
@@ -16,6 +16,7 @@ _MOVING = 0.25  # face heights a second
 _SEARCH_S = (0.09, 0.49)  # while the face is lost, rising with the time lost
 _SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
 _MOST_DOUBTS = 4
+_STILL_THERE = 0.8  # presence
 _STEADY_S = 0.3  # a face's size and dark glasses change slowly, so their jitter is averaged over this long
 
 
@@ -41,7 +42,7 @@ class Follower:
         face = measure(self._tracker, frame.grey, last.centre, last.height, last.roll_deg)
         if last.distance(face.centre) > 0.12:  # too far off the crop's middle to be exact
             face = measure(self._tracker, frame.grey, face.centre, last.height, face.roll_deg)
-        if face.presence < PRESENT or abs(face.roll_deg) > 75:
+        if face.presence < _STILL_THERE or abs(face.roll_deg) > 75:
             self._face, self._search_due_s = None, frame.time_s
             return
         elapsed_s = frame.time_s - self._tracked_s
@@ -62,7 +63,7 @@ class Follower:
         if held:
             own = np.array([held.distance(box) < 0.5 for box in boxes], bool)
             boxes, self._doubts = boxes[~own], 0 if own.any() else self._doubts + 1
-            if self._doubts >= _MOST_DOUBTS or (self._doubts and held.presence < 0.9):
+            if self._doubts >= _MOST_DOUBTS or (self._doubts and held.presence < 0.98):
                 held = None
         faces = [*confirm(self._tracker, frame.grey, boxes), *([held] if held else [])]
         # A face that has been followed without a break is the driver's, however far it leans.
