@@ -62,6 +62,27 @@ def test_a_glance_down_is_not_a_closure():
     assert story.run().kinds == []
 
 
+@pytest.mark.parametrize("fps", [5, 30])
+def test_a_look_at_the_lap_with_lids_that_seem_shut_is_not_a_microsleep(fps):
+    assert Story().drive(8).shut(0.2).shut(1.4, face_y=285).drive(8).run(fps).kinds == []
+
+
+def test_a_driver_whose_head_drops_with_the_lids_and_stays_down_is_asleep():
+    assert Story().drive(8).shut(4, face_y=285).hold(2).run().span("sleep") == approx((8, 12))
+
+
+def test_a_head_that_drops_after_the_lids_is_a_microsleep():
+    assert Story().drive(8).shut(0.6).shut(0.8, face_y=285).hold(2).run().kinds == ["microsleep"]
+
+
+def test_a_pothole_does_not_excuse_a_microsleep():
+    assert Story().drive(8).shut(0.2, face_y=285).shut(1.2).hold(2).run().kinds == ["microsleep"]
+
+
+def test_a_driver_who_ducks_out_of_view_is_looking_away():
+    assert Story().drive(8).shut(0.6, face_y=285).gone(5).drive(8).run().kinds == ["look_away"]
+
+
 def test_eyes_that_look_shut_but_are_as_open_as_ever_are_open():
     assert Story(eye_opening=0.016).drive(8).hold(3, eye_closed=0.8).run().kinds == []
 

@@ -3,6 +3,7 @@
 from collections import deque
 from math import dist, inf, isnan
 
+from cabwatch.fatigue.dips import Dips
 from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
 from cabwatch.fatigue.pose import NeutralPose
 from cabwatch.fatigue.settings import FatigueSettings
@@ -18,9 +19,9 @@ Head = tuple[float, ...]  # yaw_deg, pitch_deg, face_x, face_y, face_height
 
 
 class Attention(Episode):
-    def __init__(self, settings: FatigueSettings, log: Log) -> None:
+    def __init__(self, settings: FatigueSettings, log: Log, dips: Dips) -> None:
         super().__init__(log)
-        self._settings = settings
+        self._settings, self._dips = settings, dips
         self._pose = NeutralPose(settings)
         self.away = False
         self.turned = False  # to the side, when last seen
@@ -62,7 +63,7 @@ class Attention(Episode):
         """Whether the head was turning away, or bending out of its usual place."""
         yaw_deg, pitch_deg, x, y, height = head
         leaning = self._place is not None and dist((x, y), self._place) > _LEANING * height
-        return leaning or max(self._pose.offset(yaw_deg, pitch_deg)) >= _TURNING
+        return leaning or self._dips.down or max(self._pose.offset(yaw_deg, pitch_deg)) >= _TURNING
 
     def miss(self, now_s: float, row_s: float, blameless: bool) -> None:
         """A row with no face. One lost while turning is away until `cannot_see` takes over."""

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from cabwatch.events import Event, Kind
+from cabwatch.fatigue.dips import Dips
 from cabwatch.fatigue.episodes import LONGEST_ROW_S, SLACK_S, Episode, Log
 from cabwatch.fatigue.readings import Eyes
 from cabwatch.fatigue.settings import FatigueSettings
+from cabwatch.fatigue.yawns import Yawns
 
 _GLITCH_S = 0.07  # a closure outlasts one bad row of this length, or of a quarter of its own
 _FLICKER_S = 0.2  # a closure outlasts open readings for a tenth of its length, up to this
@@ -22,6 +24,11 @@ class _Closure:
     carried_until_s: float | None = None  # while it goes on unseen
     levels_reached: int = 0
     in_yawn: bool = False
+    in_glance: bool = False
+
+    @property
+    def excused(self) -> bool:
+        return self.in_yawn or self.in_glance
 
     @property
     def end_s(self) -> float:
@@ -32,9 +39,9 @@ class _Closure:
 
 
 class Closures(Episode):
-    def __init__(self, settings: FatigueSettings, log: Log) -> None:
+    def __init__(self, settings: FatigueSettings, log: Log, yawns: Yawns, dips: Dips) -> None:
         super().__init__(log)
-        self._settings = settings
+        self._settings, self._yawns, self._dips = settings, yawns, dips
         self._levels: list[tuple[Kind, float]] = [
             ("long_closure", settings.long_closure_s),
             ("microsleep", settings.microsleep_s),
@@ -43,7 +50,7 @@ class Closures(Episode):
         ]
         self.current: _Closure | None = None
 
-    def step(self, now_s: float, row_s: float, eyes: Eyes, yawn_until_s: float, turned: bool) -> None:
+    def step(self, now_s: float, row_s: float, eyes: Eyes, turned: bool) -> None:
         """Take a row that lasts about `row_s`. Only a closed row or a current closure needs this call."""
         closure = self.current
         if closure is None:
@@ -56,7 +63,7 @@ class Closures(Episode):
             closure.other_rows, closure.carried_until_s = 0, None
             closure.shut_until_s = now_s + min(row_s, LONGEST_ROW_S)
             closure.seen_shut_s += min(row_s, LONGEST_ROW_S)
-            self._escalate(closure, now_s, now_s, yawn_until_s)
+            self._escalate(closure, now_s, now_s)
             return
         if eyes is Eyes.UNKNOWN and self._outlives_face(closure, turned):
             given_up_s = closure.shut_until_s + self._settings.cannot_see_s
@@ -67,23 +74,23 @@ class Closures(Episode):
             if closure.other_rows == 1 and closure.carried_until_s is not None:
                 closure.carried_until_s = min(now_s, closure.carried_until_s + row_s)
             over = not self._outlasts(closure, now_s + row_s - closure.end_s, row_s, eyes)
-        self._escalate(closure, closure.end_s, now_s, yawn_until_s)
+        self._escalate(closure, closure.end_s, now_s)
         if over:
             self._end(closure)
 
-    def finish(self, end_s: float, yawn_until_s: float) -> None:
+    def finish(self, end_s: float) -> None:
         if self.current:
-            self._escalate(self.current, self.current.end_s, end_s, yawn_until_s)
+            self._escalate(self.current, self.current.end_s, end_s)
             self._end(self.current)
 
     def _outlives_face(self, closure: _Closure, turned: bool) -> bool:
-        """A sleeper's head drops out of view. A blink, a turn of the head or a yawn is no such sign."""
+        """A sleeper's head drops out of view. A blink, a turn, a glance down or a yawn is no such sign."""
         settings = self._settings
         needed_s = (
             settings.sleep_s
             if closure.in_yawn
             else settings.microsleep_s
-            if turned
+            if turned or closure.in_glance
             else settings.outlives_face_s
         )
         return closure.carried_until_s is not None or closure.seen_shut_s >= needed_s - SLACK_S
@@ -96,15 +103,22 @@ class Closures(Episode):
         flicker = break_s <= min(_FLICKER_S, closure.seen_shut_s / 10)
         return flicker or (closure.shut_rows > 1 and (glitch or dropout))
 
-    def _escalate(self, closure: _Closure, until_s: float, now_s: float, yawn_until_s: float) -> None:
+    def _escalate(self, closure: _Closure, until_s: float, now_s: float) -> None:
         length_s = until_s - closure.start_s + SLACK_S
         closure.in_yawn = (
             closure.levels_reached < 2
-            and closure.start_s < yawn_until_s > until_s - self._settings.microsleep_s
+            and closure.start_s < self._yawns.until_s > until_s - self._settings.microsleep_s
             and length_s < self._settings.unresponsive_s
         )
+        # In a glance down, lids and head go together. A sleeper's lids close first.
+        closure.in_glance = (
+            closure.levels_reached == 0
+            and abs(self._dips.start_s - closure.start_s) <= self._settings.long_closure_s
+            and self._dips.until_s > until_s - self._settings.long_closure_s
+            and length_s < self._settings.sleep_s
+        )
         reached = closure.levels_reached
-        while not closure.in_yawn and reached < len(self._levels) and length_s >= self._levels[reached][1]:
+        while not closure.excused and reached < len(self._levels) and length_s >= self._levels[reached][1]:
             self._raise(self._levels[reached][0], closure.start_s, now_s, _cause(closure, until_s))
             reached = closure.levels_reached = reached + 1
 
@@ -113,7 +127,7 @@ class Closures(Episode):
         cause = _cause(closure, closure.end_s)
         if self._settings.shortest_blink_s <= length_s < self._settings.long_closure_s:
             self._log.events.append(Event("blink", closure.start_s, closure.end_s, cause))
-        elif not closure.in_yawn:
+        elif not closure.excused:
             self._record(closure.end_s, cause)
         self.current = self.alert = None
 

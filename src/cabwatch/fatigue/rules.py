@@ -10,6 +10,7 @@ from cabwatch.events import SEVERITY, Alert, Event, Verdict
 from cabwatch.fatigue.attention import Attention, Head
 from cabwatch.fatigue.baseline import Baseline
 from cabwatch.fatigue.closures import Closures
+from cabwatch.fatigue.dips import Dips
 from cabwatch.fatigue.drowsiness import Signs, SignTracker, explain, score
 from cabwatch.fatigue.episodes import SLACK_S, Log, Spell
 from cabwatch.fatigue.eye_state import is_closed
@@ -50,9 +51,9 @@ class Rules:
         )
         self._log = log = Log()
         self._baseline = Baseline(settings)
-        self._closures = Closures(settings, log)
-        self._yawns = Yawns(settings, log)
-        self._attention = Attention(settings, log)
+        self._yawns, self._dips = Yawns(settings, log), Dips(settings)
+        self._closures = Closures(settings, log, self._yawns, self._dips)
+        self._attention = Attention(settings, log, self._dips)
         self._visibility = Visibility(settings, log)
         self._window = Window(settings)
         self._tracker = SignTracker(settings)
@@ -104,7 +105,7 @@ class Rules:
     def finish(self) -> list[Event]:
         """End what is still going on, and return every event in order of its start."""
         end_s = self._now_s + self._step_s
-        self._closures.finish(end_s, self._yawns.until_s)
+        self._closures.finish(end_s)
         self._yawns.finish()
         self._attention.finish()
         for rule in (self._visibility, self._drowsy, self._anomaly):
@@ -120,6 +121,7 @@ class Rules:
         asleep = self._closures.alert is not None
         if has_face:
             self._has_faces = True
+            self._dips.see(now_s, row_s, head[3], head[4])
             attention.see(now_s, row_s, head, asleep)
         elif self._has_faces:
             attention.miss(now_s, row_s, blameless=asleep or bool(view))
@@ -133,11 +135,11 @@ class Rules:
             closed = is_closed(openness, closed_chance, self._eyes is _CLOSED, self._settings)
             self._eyes = _CLOSED if closed else _OPEN
             if closed or self._closures.current:
-                self._closures.step(now_s, row_s, self._eyes, self._yawns.until_s, attention.turned)
+                self._closures.step(now_s, row_s, self._eyes, attention.turned)
             if self._visibility.since_s is not None:
                 self._visibility.see(now_s, row_s)
             closure = self._closures.current
-            if not (closure.in_yawn if closure else self._yawns.until_s > now_s):
+            if not (closure.excused if closure else self._yawns.until_s > now_s):
                 long_closure = closure is not None and closure.is_long(self._settings)
                 window.add(row_s, openness, closed)
                 self._tracker.add(row_s, openness, closed, long_closure, attention.away)
@@ -175,7 +177,7 @@ class Rules:
     def _miss(self, now_s: float, row_s: float, cause: str) -> None:
         self._eyes = _UNKNOWN
         if self._closures.current:
-            self._closures.step(now_s, row_s, _UNKNOWN, self._yawns.until_s, self._attention.turned)
+            self._closures.step(now_s, row_s, _UNKNOWN, self._attention.turned)
         self._visibility.miss(now_s, row_s, cause)
 
     def _tick(self, now_s: float) -> None:

@@ -27,6 +27,7 @@ class FatigueSettings:
     sleep_s: float = 3.0
     unresponsive_s: float = 6.0
     outlives_face_s: float = 0.5  # a closure seen for this long goes on when the face is lost
+    dip_depth: float = 0.14  # face heights; a head that drops this far as the lids do is glancing down
 
     # Yawns. Talk and smiles stay under 0.1 face heights.
     yawn_opening: float = 0.13

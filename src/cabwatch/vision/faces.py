@@ -87,7 +87,9 @@ def confirm(tracker: Network, grey: Grey, boxes: NDArray, least_presence: float 
             yield face
 
 
-def find_faces(grey: Grey, settings: VisionSettings | None = None, least_presence: float = SURE) -> list[Face]:
+def find_faces(
+    grey: Grey, settings: VisionSettings | None = None, least_presence: float = SURE
+) -> list[Face]:
     """The faces in a still picture, largest first. Where there must be one, PRESENT is sure enough."""
     settings = settings or VisionSettings()
     boxes = propose(load("detector", settings.detector), grey)

@@ -3,21 +3,30 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from cabwatch.observations import Frame
+from cabwatch.observations import Frame, Grey
+from cabwatch.vision.crops import cut
 from cabwatch.vision.faces import Face, confirm, measure, propose
 from cabwatch.vision.networks import Network
 from cabwatch.vision.seat import Seat
 
 # Seconds between runs. Each is a little short of a round figure, so that frame times cannot round past it.
-_TRACK_STILL_S, _TRACK_MOVING_S = 0.13, 0.03
-_MOVING = 0.25  # face heights a second
+_TRACK_S = (0.03, 0.19)  # when the face's picture has changed; at the latest
 _SEARCH_S = (0.09, 0.49)  # while the face is lost, rising with the time lost
 _SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
 _MOST_DOUBTS = 4
 _STILL_THERE = 0.8  # presence
 _STEADY_S = 0.3  # a face's size and dark glasses change slowly, so their jitter is averaged over this long
+_MOVED = 0.2  # mean change of the face's picture over its contrast: a shift of about a fifth of an eye
+
+
+def _glimpse(grey: Grey, face: Face) -> NDArray:
+    """A few pixels from where the face was, which tell cheaply whether it has moved."""
+    x, y = face.centre.tolist()
+    return cut(grey, x, y, 0.8 * face.height, 0, (12, 12))
 
 
 class Follower:
@@ -25,18 +34,28 @@ class Follower:
         self._detector, self._tracker, self._seat = detector, tracker, Seat(side)
         self._face: Face | None = None
         self._shape: tuple[int, ...] = ()
-        self._tracked_s = self._track_due_s = self._search_due_s = -math.inf
+        self._tracked_s = self._search_due_s = -math.inf
+        self._tracked_glimpse: NDArray | None = None
+        self._moved_above = 0.0
         self._doubts = 0
 
     def follow(self, frame: Frame) -> Face | None:
         """The driver's face, or None if it is not in view."""
         if frame.grey.shape != self._shape:
             self._shape, self._face, self._search_due_s = frame.grey.shape, None, -math.inf
-        if self._face and frame.time_s >= self._track_due_s:
+        if self._face and self._is_stale(frame, self._face):
             self._track(frame, self._face)
         if frame.time_s >= self._search_due_s:
             self._search(frame)
         return self._face
+
+    def _is_stale(self, frame: Frame, face: Face) -> bool:
+        age_s = frame.time_s - self._tracked_s
+        if age_s < _TRACK_S[0]:
+            return False
+        if age_s >= _TRACK_S[1] or self._tracked_glimpse is None:
+            return True
+        return cv2.norm(_glimpse(frame.grey, face), self._tracked_glimpse, cv2.NORM_L1) > self._moved_above
 
     def _track(self, frame: Frame, last: Face) -> None:
         face = measure(self._tracker, frame.grey, last.centre, last.height, last.roll_deg)
@@ -52,9 +71,9 @@ class Follower:
             height=last.height + share * (face.height - last.height),
             sunglasses=last.sunglasses + share * (face.sunglasses - last.sunglasses),
         )
-        moving = last.distance(face.centre) > _MOVING * max(elapsed_s, 0.1)
-        self._tracked_s = frame.time_s
-        self._track_due_s = frame.time_s + (_TRACK_MOVING_S if moving else _TRACK_STILL_S)
+        glimpse = _glimpse(frame.grey, self._face)
+        self._tracked_s, self._tracked_glimpse = frame.time_s, glimpse
+        self._moved_above = _MOVED * glimpse.size * cv2.meanStdDev(glimpse)[1].item()
         self._seat.keep(face, self._shape, frame.time_s)
 
     def _search(self, frame: Frame) -> None:
@@ -74,5 +93,5 @@ class Follower:
             wait_s = _SECOND_OPINION_S[0 if self._doubts else 1]
         else:
             wait_s, self._doubts = _SECOND_OPINION_S[0], 0
-            self._tracked_s, self._track_due_s = frame.time_s, frame.time_s + _TRACK_MOVING_S
+            self._tracked_s, self._tracked_glimpse = frame.time_s, None
         self._search_due_s = frame.time_s + wait_s
