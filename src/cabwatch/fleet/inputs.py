@@ -11,7 +11,6 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from cabwatch.outputs.result import CLIPS, EVENTS, FRAMES, OVERLAY
-from cabwatch.video import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 
 TABLE_SUFFIXES = frozenset({".csv", ".parquet", ".tsv"})
 _SAMPLE_BYTES = 65_536
