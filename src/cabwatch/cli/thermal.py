@@ -7,6 +7,7 @@ from typer import Argument, Option, echo
 
 from cabwatch.cli.groups import thermal
 from cabwatch.cli.options import Config, Out
+from cabwatch.cli.terminal import plain, shown
 from cabwatch.errors import CabwatchError
 from cabwatch.thermal.settings import BreathUnit, Clustering, Finder, Method, Palette, Unit
 
@@ -62,10 +63,10 @@ def track(
     for row in result.rows:
         cold, hot = (row[name] for name in ("nose_cold_share", "forehead_hot_share"))
         shares = ["not measured" if share is None else f"{share:.1%}" for share in (cold, hot)]
-        echo(f"{row['image']}: coldest nose class {shares[0]}, hottest forehead class {shares[1]}")
+        echo(f"{plain(row['image'])}: coldest nose class {shares[0]}, hottest forehead class {shares[1]}")
     for note in result.notes:
-        echo(note)
-    echo(f"A change is no proof of alcohol. Report: {out / 'report.html'}")
+        echo(plain(note))
+    echo(f"A change is no proof of alcohol. Report: {shown(out / 'report.html')}")
 
 
 @thermal.command()

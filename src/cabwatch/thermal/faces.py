@@ -52,7 +52,9 @@ def stretched(page: NDArray) -> Plane:
 def _by_network(plane: Plane, vision: VisionSettings) -> Marks | None:
     """Faces are proposed in the whole picture, then confirmed and measured in close-up."""
     small, scale = _resized(plane, _LONG_SIDE / max(plane.shape))
-    faces = [face for grey in _whole_tones(small) for face in find_faces(grey, vision)]
+    faces = [
+        face for grey in _whole_tones(small) for face in find_faces(grey, vision, least_presence=PRESENT)
+    ]
     votes = [sum(other.distance(face.centre) < 0.3 for other in faces) for face in faces]
     for _, face in sorted(zip(votes, faces, strict=True), key=lambda pair: (pair[0] < 2, -pair[1].height)):
         zoomed, zoom = _resized(

@@ -57,7 +57,7 @@ def read_boxes(path: Path, images: Sequence[str]) -> list[Layout]:
 
 def read_breath(path: Path, images: Sequence[str], unit: BreathUnit | None = None) -> list[float | None]:
     """Per mille for each image, or None. Rows name their image, or there is one for each image in order."""
-    table = read_table(path)
+    table = _with_units_in_names(read_table(path))
     places = _images_of(table, images, path)
     if places is None and len(table) != len(images):
         raise CabwatchError(
@@ -80,6 +80,16 @@ def read_breath(path: Path, images: Sequence[str], unit: BreathUnit | None = Non
         readings[place] = round(float(value) * PER_MILLE[min(units)], 6)
     check_readings(readings, len(images), str(path))
     return readings
+
+
+def _with_units_in_names(table: "pl.DataFrame") -> "pl.DataFrame":
+    """A row of units below the column names joins them."""
+    first = {name: str(cell) for name, cell in table.row(0, named=True).items()} if len(table) else {}
+    units = {name: f"{name} {cell}" for name, cell in first.items() if _units_in(cell)}
+    is_row_of_units = (
+        units and not units.keys() & _UNIT_COLUMNS and not re.search(r"\d", "".join(first.values()))
+    )
+    return table[1:].rename(units) if is_row_of_units else table
 
 
 def _stated_readings(table: "pl.DataFrame", path: Path) -> tuple[NDArray, list[set[BreathUnit]]]:

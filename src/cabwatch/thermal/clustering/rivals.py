@@ -21,7 +21,7 @@ def particle_swarm(search: Search) -> None:
     count, iterations = search.settings.sources, search.settings.iterations
     places = search.scatter(count)
     speeds, bests, best_costs = np.zeros_like(places), places.copy(), search.cost(places)
-    ring: NDArray[np.intp] = (np.arange(count)[:, None] + [-1, 0, 1]) % count
+    ring = np.column_stack([np.roll(np.arange(count), step) for step in (1, 0, -1)])
     for inertia in np.interp(np.arange(iterations), [0, _INERTIA_FALLS_UNTIL * iterations], _INERTIA):
         neighbour = ring[np.arange(count), best_costs[ring].argmin(axis=1)]
         goals = np.stack(np.broadcast_arrays(bests, bests[best_costs.argmin()], bests[neighbour]), axis=-1)
