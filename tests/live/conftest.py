@@ -1,7 +1,18 @@
 import pytest
 from live_servers import MediaMtx, Mosquitto, Subscriber, WebServer
 
+from cabwatch.live.delivery import Courier
 from cabwatch.video import write_video
+
+
+@pytest.fixture(autouse=True)
+def no_courier_outlives_its_test(monkeypatch):
+    """Or it would keep calling a port that is no longer the test's own."""
+    couriers, make = [], Courier.__init__
+    monkeypatch.setattr(Courier, "__init__", lambda self, *args: make(self, *args) or couriers.append(self))
+    yield
+    for courier in couriers:
+        courier.close(0)
 
 
 @pytest.fixture

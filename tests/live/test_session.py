@@ -1,5 +1,6 @@
 import errno
 import gc
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, nap, monkeypatch):
     monkeypatch.setattr("cabwatch.outputs.rows._SPILL_BYTES", 2000)
     run = session(nap, tmp_path, serve=("127.0.0.1", 0))
     awake = [frame.grey for frame in VideoFile(nap)][:10]
-    sizes = []
+    snapshots = []
     tracemalloc.start()
     run.step(0, awake[0])
     earlier = run.monitor.engine.latest.repeat(2000)
@@ -50,8 +51,10 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, nap, monkeypatch):
         run.step(400 + n / 5, awake[n % 10].copy())
         if n in (700, 1200):  # once the libraries have filled their caches
             gc.collect()
-            sizes.append(tracemalloc.get_traced_memory()[0])
+            sys._clear_type_cache()  # it holds on to thousands of attribute names
+            snapshots.append(tracemalloc.take_snapshot())
     tracemalloc.stop()
     run.feed.stopped = True
     run.run()
-    assert (sizes[1] - sizes[0]) / 500 < 40  # bytes a frame; its row alone has over 100
+    growth = snapshots[1].compare_to(snapshots[0], "lineno")
+    assert sum(line.size_diff for line in growth) / 500 < 20, growth[:5]  # a row has over 100 bytes

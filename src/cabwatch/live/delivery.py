@@ -42,6 +42,7 @@ class Courier:
         self._folder = outbox / hashlib.sha256(destination.address.without_login.encode()).hexdigest()[:16]
         self._worker: Worker[tuple[Path, bytes]] = Worker(self._deliver, "courier")
         self._posted = self._settled = 0
+        self._closed = False
         for path in sorted(self._folder.glob("[0-9]*.json")):
             with suppress(FileNotFoundError):  # another monitor that shares the outbox has just sent it
                 self._queue(path, path.read_bytes())
@@ -62,6 +63,7 @@ class Courier:
 
     def close(self, deadline: float) -> None:
         self._worker.close(deadline)
+        self._closed = True
         if self.waiting:
             log.warning("%s: %d alerts wait on disk for the next run", self.destination.address, self.waiting)
 
@@ -72,6 +74,8 @@ class Courier:
     def _deliver(self, item: tuple[Path, bytes]) -> None:
         path, body = item
         for attempt, pause_s in enumerate(back_off()):
+            if self._closed:
+                return
             try:
                 json.loads(body)  # a file that the disk has damaged must not block the rest
                 self.destination.send(body)
