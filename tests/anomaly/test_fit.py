@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -50,6 +51,11 @@ def test_the_threshold_flags_the_chosen_share_of_new_driving(rate):
 
     model = calibrate(load_model(), errors(0), rate)
     assert (window_scores(model, errors(1)) >= model.threshold).mean() == pytest.approx(rate, rel=0.7)
+
+
+def test_a_face_model_with_large_even_errors_keeps_a_threshold_within_reach():
+    errors = np.random.default_rng(0).normal(0.8, 0.05, 780)
+    assert 0.8**0.5 < calibrate(replace(load_model(), backbone=b"faces"), errors, 0.01).threshold < 1
 
 
 def test_the_shortest_footage_gives_a_threshold_that_sleep_reaches(tmp_path):

@@ -8,7 +8,9 @@ from scipy.special import stdtrit
 
 from cabwatch.anomaly.model import Model
 
-MIN_SPREAD = 0.2  # of the log score, as within a typical rested person; evener footage is so by chance
+# Of the log score: footage that is evener than this is so by chance. The signal's is a typical rested
+# person's. Face features have length 1, so their errors are bounded and leave room for little margin.
+MIN_SPREAD = {"signal": 0.2, "face": 0.03}
 PRIOR_WINDOWS = 4  # without them, the bound from two or three windows is too high for anything to reach
 MAX_MARGIN = 2.0  # over the highest score in the footage
 
@@ -27,7 +29,7 @@ def calibrate(model: Model, errors: NDArray[np.float64], false_alarm_rate: float
     """
     scores = window_scores(model, errors)
     logs, windows = np.log(scores), len(errors) / model.window_clips
-    spread = max(logs.std() * np.sqrt((windows + 1) / (windows - 1)), MIN_SPREAD)
+    spread = max(logs.std() * np.sqrt((windows + 1) / (windows - 1)), MIN_SPREAD[model.features])
     bound = np.exp(logs.mean() + stdtrit(windows - 1 + PRIOR_WINDOWS, 1 - false_alarm_rate) * spread)
     threshold = max(min(bound, MAX_MARGIN * scores.max()), np.quantile(scores, 1 - false_alarm_rate))
     return replace(model, normal_error=float(errors.mean()), threshold=float(threshold))

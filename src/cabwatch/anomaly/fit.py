@@ -73,15 +73,16 @@ def fit(
         advance(done_s / max(sum(lengths_s), done_s, 1))
 
     def read(path: Path) -> Footage:
-        faces = start.crops and FaceFeatures(start.crops, embed, start.shape.step_s)
+        faces = FaceFeatures(start.crops, embed, start.shape.step_s) if start.crops else None
         return read_footage(path, settings, start.shape, faces, count)
 
     footage = [read(path) for path in paths]
     notes = _check_footage(footage, start.shape)
     table, clips = join_clips([(one.features, one.clips) for one in footage if len(one.clips.rows)])
-    model = calibrate(*adapt(learn, table, clips), false_alarm_rate)
+    model, errors = adapt(learn, table, clips)
     notes |= {"made_by": "cabwatch anomaly fit", "false_alarm_rate": false_alarm_rate}
-    return replace(model, backbone=start.backbone, crops=start.crops, notes=notes)
+    model = replace(model, backbone=start.backbone, crops=start.crops, notes=notes)
+    return calibrate(model, errors, false_alarm_rate)
 
 
 def adapt(learn: Learn, features: Floats, clips: Clips) -> tuple[Model, NDArray[np.float64]]:
@@ -110,7 +111,7 @@ def _check_footage(footage: Sequence[Footage], shape: ClipShape) -> dict[str, ob
         raise CabwatchError(
             f"the footage is mostly unseen: the eyes show for {seen_s:.0f} s of {seen_s + unseen_s:.0f} s"
         )
-    if asleep_s > awake_s:
+    if awake_s < min(asleep_s, MIN_AWAKE_S):
         raise CabwatchError(
             f"this is not awake driving: {asleep_s:.0f} s of {asleep_s + awake_s:.0f} s lie in or beside "
             "a microsleep or worse"

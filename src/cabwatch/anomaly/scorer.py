@@ -33,7 +33,7 @@ class Scorer:
         self._clip = -np.inf  # the number of the last clip to end; clip n ends at n strides
         self._errors: deque[tuple[float, float]] = deque()  # (clip number, error) within the window
         self._score = np.nan
-        self._faces = model.crops and FaceFeatures(model.crops, model.embed, model.shape.step_s)
+        self._faces = FaceFeatures(model.crops, model.embed, model.shape.step_s) if model.crops else None
         self._shown_frames = False
         self._now_s = -np.inf
 

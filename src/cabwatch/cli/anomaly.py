@@ -57,8 +57,9 @@ def fit(
     from cabwatch.anomaly.fit import fit
     from cabwatch.anomaly.model import check_destination
     from cabwatch.anomaly.recipes import FACE, BackboneRecipe
-    from cabwatch.fleet.inputs import VIDEO_SUFFIXES, find_recordings
+    from cabwatch.fleet.inputs import find_recordings
     from cabwatch.settings import load_settings
+    from cabwatch.video import VIDEO_SUFFIXES
 
     settings = load_settings(config, vision={"driver": driver})
     check_destination(out)

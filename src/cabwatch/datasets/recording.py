@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
-from cabwatch.fleet.inputs import VIDEO_SUFFIXES
 from cabwatch.observations import Frame
-from cabwatch.video import VideoFile
+from cabwatch.video import VIDEO_SUFFIXES, VideoFile
 
 UNLABELLED, NORMAL, ANOMALY = -1, 0, 1
 Split = Literal["train", "validation", "test"]

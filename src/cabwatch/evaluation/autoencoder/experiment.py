@@ -27,6 +27,7 @@ from cabwatch.vision.settings import VisionSettings
 CLAHE_CHOICES = ((0.0, 8), (5.0, 8), (5.0, 16), (10.0, 8), (10.0, 16))  # limit and grid
 MAX_TUNING_BYTES = 2 * 10**9  # of crops held for fine-tuning: 40,000 at the paper's size
 HISTOGRAM_BINS = 30
+HELD_OUT: tuple[Split, ...] = ("validation", "test")
 HALF, WHOLE = RATES[0], RATES[-1]
 
 
@@ -176,7 +177,7 @@ class Experiment:
         if not len(normal.rows):
             return None
         model = train_autoencoder(features, normal, self.plan.shape, self.plan.autoencoder)
-        errors = {split: model.errors(*part[:2]) for split, part in parts.items() if split != "train"}
+        errors = {split: model.errors(parts[split].features, parts[split].clips) for split in HELD_OUT}
         return Scored(model, normal_rate, errors)
 
     def _by_label(self, scored: Scored, split: Split, *rates: Fraction) -> tuple[NDArray, NDArray]:
@@ -186,13 +187,13 @@ class Experiment:
     def _row(self, scored: Scored | None, normal_rate: Fraction, anomaly_rate: Fraction) -> dict[str, Any]:
         validation, test = (
             self._by_label(scored, split, normal_rate, anomaly_rate) if scored else (np.empty(0), np.empty(0))
-            for split in get_args(Split)[1:]
+            for split in HELD_OUT
         )
         threshold = best_threshold(*validation)
         return {
             "normal_rate": str(normal_rate),
             "anomaly_rate": str(anomaly_rate),
-            **measure(*test, threshold),
+            **measure(test[0], test[1], threshold),
             "threshold": threshold,
             "normal_clips": len(test[0]),
             "anomalous_clips": len(test[1]),

@@ -55,7 +55,12 @@ def fine_tune(backbone: Backbone, crops: Grey, labels: NDArray, recipe: Backbone
     random = np.random.default_rng(recipe.seed)
     device, resnet = backbone.mean.device, backbone.resnet
     head = nn.Sequential(nn.Linear(resnet.num_features, 128), nn.ReLU(), nn.Linear(128, 2)).to(device)
-    stages = [[resnet.conv1, resnet.bn1, resnet.layer1], [resnet.layer2], [resnet.layer3], [resnet.layer4]]
+    stages: list[list] = [
+        [resnet.conv1, resnet.bn1, resnet.layer1],
+        [resnet.layer2],
+        [resnet.layer3],
+        [resnet.layer4],
+    ]
     backbone.train()
     for stage in stages[: recipe.frozen_stages]:
         nn.ModuleList(stage).eval().requires_grad_(False)

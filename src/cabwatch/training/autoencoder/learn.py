@@ -61,7 +61,7 @@ def export(network: nn.Module, example: Tensor, input_name: str) -> bytes:
         torch.onnx.export(
             network.eval(),
             (example,),
-            graph,
+            graph,  # type: ignore[arg-type]
             dynamo=False,
             input_names=[input_name],
             dynamic_axes={input_name: {0: "batch"}},
