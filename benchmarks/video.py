@@ -50,9 +50,7 @@ def main() -> None:
     video = cab_video(22)
     ours_ms = statistics.mean(_one_frame_ms(video))
     theirs_ms = float(subprocess.run([*other, "frames", video], capture_output=True, check=True).stdout)
-    print(
-        f"\nOne frame through the API, mean: {ours_ms:.2f} ms; Face Mesh {theirs_ms:.2f} ms ({theirs_ms / ours_ms:.1f}x)."
-    )
+    print(f"\nOne frame through the API, mean: {ours_ms:.2f} ms, and Face Mesh {theirs_ms:.2f} ms.")
     print(f"`cabwatch --help`: {run([CABWATCH, '--help'], 5).wall_s:.2f} s.")
 
 

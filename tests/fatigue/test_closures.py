@@ -87,6 +87,12 @@ def test_eyes_that_look_shut_but_are_as_open_as_ever_are_open():
     assert Story(eye_opening=0.016).drive(8).hold(3, eye_closed=0.8).run().kinds == []
 
 
+def test_a_blink_in_which_the_lids_never_meet_counts_but_a_glance_at_the_dials_does_not():
+    half = {"eye_opening": 0.016, "eye_closed": 0.1}
+    events = Story().hold(2).hold(0.1, **half).hold(2).hold(0.8, **half).hold(2).run().events
+    assert [(event.kind, event.start_s) for event in events] == [("blink", approx(2))]
+
+
 def test_a_blink_of_two_frames_counts():
     assert [event.kind for event in Story().hold(2).shut(2 / 30).hold(2).run().events] == ["blink"]
 

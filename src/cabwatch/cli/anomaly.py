@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from cabwatch.cli.groups import anomaly, evaluate, train
 from cabwatch.cli.options import Config, Driver, Out
-from cabwatch.cli.terminal import progress_bar
 from cabwatch.errors import CabwatchError, needs_extra
+from cabwatch.progress import progress_bar
 
 ModelOut = Annotated[
     Path, Option("--out", "-o", metavar="FILE", dir_okay=False, help="The model file to write.")

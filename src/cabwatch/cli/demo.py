@@ -4,7 +4,8 @@ from pathlib import Path
 
 from cabwatch.cli.groups import app
 from cabwatch.cli.options import Out
-from cabwatch.cli.terminal import describe, progress_bar, shown
+from cabwatch.cli.terminal import describe, shown
+from cabwatch.progress import progress_bar
 
 _NOTE = "This drive is generated: a portrait animated to blink, then fall asleep. It is not real footage."
 

@@ -1,16 +1,13 @@
 """`cabwatch evaluate drowsiness` and `cabwatch evaluate gaussian`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from typer import Argument
 
 from cabwatch.cli.groups import evaluate
 from cabwatch.cli.options import AnomalyModel, Config, Driver
-from cabwatch.cli.terminal import progress_bar
-
-_Item = TypeVar("_Item")
+from cabwatch.progress import with_progress
 
 
 @evaluate.command()
@@ -26,7 +23,7 @@ def drowsiness(
     from cabwatch.settings import load_settings
 
     settings = load_settings(config, fatigue={"method": "default"}, anomaly={"model": anomaly_model})
-    tests = _with_progress(read_tests(folder), "Scoring")
+    tests = with_progress(read_tests(folder), "Scoring")
     print(evaluate([score_test(test, settings.fatigue, load_scorer(settings.anomaly)) for test in tests]))
 
 
@@ -45,13 +42,6 @@ def gaussian(
     from cabwatch.settings import load_settings
 
     settings = load_settings(config, vision={"driver": driver})
-    recordings = _with_progress(read_dataset(dataset), "Measuring")
+    recordings = with_progress(read_dataset(dataset), "Measuring")
     clips = [clip for recording in recordings for clip in clips_of(recording, settings)]
     print(describe(clips, sweep(clips)))
-
-
-def _with_progress(items: list[_Item], title: str) -> Iterator[_Item]:
-    with progress_bar(title) as advance:
-        for done, item in enumerate(items):
-            advance(done / len(items))
-            yield item

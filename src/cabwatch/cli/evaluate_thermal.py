@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from cabwatch.cli.groups import evaluate
 from cabwatch.cli.options import Config
-from cabwatch.cli.terminal import progress_bar
 from cabwatch.errors import CabwatchError
+from cabwatch.progress import progress_bar
 from cabwatch.thermal.settings import Finder
 
 if TYPE_CHECKING:

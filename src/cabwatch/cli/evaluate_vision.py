@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from cabwatch.cli.groups import evaluate
 from cabwatch.cli.options import Config, Detector, Segmenter, Tracker
+from cabwatch.progress import with_progress
 
 if TYPE_CHECKING:
     from cabwatch.settings import Settings
@@ -54,7 +55,11 @@ def blinks(
     """Blink F1 through the whole pipeline."""
     from cabwatch.evaluation.vision.blinks import describe, measure, read_labels
 
-    print(describe(measure(read_labels(folder), _settings(config, segmenter=segmenter))))
+    print(
+        describe(
+            measure(with_progress(read_labels(folder), "Analysing"), _settings(config, segmenter=segmenter))
+        )
+    )
 
 
 @evaluate.command()
@@ -72,7 +77,10 @@ def clips(
     """Missed sleepers and false alarms an hour, through the whole pipeline."""
     from cabwatch.evaluation.vision.clips import Judged, describe, read_clips, run, spoiled_frames
 
-    settings, labelled = _settings(config, segmenter=segmenter), read_clips(folder)
+    settings, labelled = (
+        _settings(config, segmenter=segmenter),
+        with_progress(read_clips(folder), "Analysing"),
+    )
     print(describe([Judged(clip, run(spoiled_frames(clip.video, spoil), settings)) for clip in labelled]))
 
 

@@ -9,7 +9,8 @@ from cabwatch.fatigue.pose import NeutralPose
 from cabwatch.fatigue.settings import FatigueSettings
 
 _STILL_AWAY = 0.85  # of the angle that starts a glance
-_TURNING = 0.6  # of that angle, when the face is lost
+_TURNING = 0.45  # of that angle, when the face is lost
+_LAST_LOOK_S = 0.5  # or this shortly before, since the last poses of a face that turns away are poor
 _LEANING = 0.5  # face heights from where the face has lately been, when it is lost
 _PLACE_MEMORY_S = 3.0
 _RETURN_S = 0.25  # a shorter return to the road does not end a glance
@@ -28,7 +29,7 @@ class Attention(Episode):
         self._head: Head | None = None  # the last one seen, while it can explain a lost face
         self._unlearned_s = 0.0
         self._place: tuple[float, float] | None = None
-        self._seen_at_s = -inf
+        self._seen_at_s = self._turning_at_s = -inf
         self._start_s: float | None = None
         self._away_until_s = -inf
         self._glances: deque[tuple[float, float]] = deque()
@@ -44,6 +45,8 @@ class Attention(Episode):
             limit = _STILL_AWAY if self.away else 1.0
             self.away = sideways >= limit or downward >= limit
             self.turned, self._head = sideways >= _TURNING, head
+            if self.turned or downward >= _TURNING:
+                self._turning_at_s = now_s
             self._unlearned_s += row_s
             if self._unlearned_s >= _LEARN_EVERY_S:
                 self._learn(head)
@@ -61,9 +64,9 @@ class Attention(Episode):
 
     def _was_leaving(self, head: Head) -> bool:
         """Whether the head was turning away, or bending out of its usual place."""
-        yaw_deg, pitch_deg, x, y, height = head
+        _, _, x, y, height = head
         leaning = self._place is not None and dist((x, y), self._place) > _LEANING * height
-        return leaning or self._dips.down or max(self._pose.offset(yaw_deg, pitch_deg)) >= _TURNING
+        return leaning or self._dips.down or self._seen_at_s - self._turning_at_s <= _LAST_LOOK_S
 
     def miss(self, now_s: float, row_s: float, blameless: bool) -> None:
         """A row with no face. One lost while turning is away until `cannot_see` takes over."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from math import inf, isfinite, isnan, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cabwatch.errors import CabwatchError
 from cabwatch.events import SEVERITY, Alert, Event, Verdict
@@ -15,6 +16,7 @@ from cabwatch.fatigue.drowsiness import Signs, SignTracker, explain, score
 from cabwatch.fatigue.episodes import SLACK_S, Log, Spell
 from cabwatch.fatigue.eye_state import is_closed
 from cabwatch.fatigue.gaussian import PaperScore
+from cabwatch.fatigue.partial_blinks import PartialBlinks
 from cabwatch.fatigue.readings import READING, AnomalyScorer, Eyes, Readings
 from cabwatch.fatigue.settings import FatigueSettings
 from cabwatch.fatigue.visibility import CAMERA_FAULTS, HIDDEN, NO_FACE, NO_ROWS, Visibility
@@ -54,6 +56,7 @@ class Rules:
         self._yawns, self._dips = Yawns(settings, log), Dips(settings)
         self._closures = Closures(settings, log, self._yawns, self._dips)
         self._attention = Attention(settings, log, self._dips)
+        self._partial_blinks = PartialBlinks(settings, log)
         self._visibility = Visibility(settings, log)
         self._window = Window(settings)
         self._tracker = SignTracker(settings)
@@ -96,8 +99,7 @@ class Rules:
             part[:] = list(map(self._take, _tuples(block, _ROW), _tuples(block, _HEAD)))
             if self._paper:
                 self._score_as_printed(self._paper, block, part)
-            if self._scorer:
-                self._score_anomaly(self._scorer, block, part)
+            part["anomaly"] = self._score_anomaly(block["time_s"], part["anomaly"])
         alerts = sorted(self._log.alerts, key=lambda alert: alert.raised_s)
         self._log.alerts.clear()
         return readings, alerts
@@ -113,6 +115,7 @@ class Rules:
         return sorted(self.events, key=lambda event: (event.start_s, SEVERITY[event.kind]))
 
     def _take(self, row: tuple, head: Head) -> tuple[int, float, float, float, float, float]:
+        """A reading, with the anomaly scorer's input in the place of its score."""
         time_s, view, opening, closed_chance, mouth_opening = row
         self._advance(time_s)
         now_s, row_s = self._now_s, self._step_s or 1 / 30
@@ -127,6 +130,7 @@ class Rules:
             attention.miss(now_s, row_s, blameless=asleep or bool(view))
         self._yawns.step(now_s, row_s, nan if view else mouth_opening)
 
+        for_scorer = nan  # lids that a yawn or a look away explains are no anomaly
         if view or not isfinite(opening):
             openness = nan
             self._miss(now_s, row_s, CAMERA_FAULTS.get(view) or (HIDDEN if has_face else NO_FACE))
@@ -139,13 +143,16 @@ class Rules:
             if self._visibility.since_s is not None:
                 self._visibility.see(now_s, row_s)
             closure = self._closures.current
+            shut_s = closure.end_s - closure.start_s if closure else 0.0
+            self._partial_blinks.step(now_s, row_s, openness, shut_s)
             if not (closure.excused if closure else self._yawns.until_s > now_s):
                 long_closure = closure is not None and closure.is_long(self._settings)
                 window.add(row_s, openness, closed)
+                for_scorer = nan if attention.away else openness
                 self._tracker.add(row_s, openness, closed, long_closure, attention.away)
         if now_s >= self._tick_due_s:
             self._tick(now_s)
-        return self._eyes, openness, window.perclos, window.gesfd, self._drowsiness, nan
+        return self._eyes, openness, window.perclos, window.gesfd, self._drowsiness, for_scorer
 
     def _advance(self, time_s: float) -> None:
         """Move the clock to a new row, passing through any gap before it as unseen time."""
@@ -176,6 +183,7 @@ class Rules:
 
     def _miss(self, now_s: float, row_s: float, cause: str) -> None:
         self._eyes = _UNKNOWN
+        self._partial_blinks.step(now_s, row_s, nan, 0.0)
         if self._closures.current:
             self._closures.step(now_s, row_s, _UNKNOWN, self._attention.turned)
         self._visibility.miss(now_s, row_s, cause)
@@ -202,11 +210,14 @@ class Rules:
         readings["gesfd"], readings["drowsiness"] = scores, scores / (scores + threshold)
         self._drowsy.follow(block["time_s"], scores, threshold, "the paper's Gaussian score")
 
-    def _score_anomaly(self, scorer: AnomalyScorer, block: Observations, readings: Readings) -> None:
-        readings["anomaly"] = scores = scorer.update(block["time_s"], readings["openness"])
+    def _score_anomaly(self, times_s: NDArray, openness: NDArray) -> NDArray | float:
+        if not self._scorer:
+            return nan
+        scores = self._scorer.update(times_s, openness.copy())
         self._anomaly.follow(
-            block["time_s"], scores, scorer.threshold, "unlike normal driving: the anomaly score"
+            times_s, scores, self._scorer.threshold, "unlike normal driving: the anomaly score"
         )
+        return scores
 
 
 def _tuples(block: Observations, names: tuple[str, ...]) -> Iterable[tuple]:

@@ -149,7 +149,7 @@ class Segmenter(Task):
         if rng.random() < 0.5:
             low, high = np.percentile(grey[::4, ::4], [1, 90])
             gain = 110 / (high - low + 8)
-            grey = cv2.convertScaleAbs(grey, alpha=gain, beta=50 - low * gain)
+            grey = np.asarray(cv2.convertScaleAbs(grey, alpha=gain, beta=50 - low * gain), np.uint8)
         grey, state = warp(grey, matrix, CANVAS), float(closed)
         if closed and length(outline[12] - outline[4]) > 0.23 * length(outline[8] - outline[0]):
             state = UNLABELLED  # caught halfway through a blink, when it looks like any narrow eye

@@ -26,7 +26,7 @@ DECOYS_TRIED, DECOYS_KEPT = 32, 8
 
 def _filmed(rng: Random, scene: Grey) -> Grey:
     if rng.random() < 0.12:  # the picture ends within the crop
-        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, rng.integers(4))
+        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, int(rng.integers(4)))
         view[:edge] = view[edge]
     return film(rng, scene, (SIDE, SIDE), 0.5)
 
@@ -47,14 +47,14 @@ class Tracker(Task):
         height = CANVAS / FACE_CROP_WIDTH * np.exp(rng.normal(0, 0.08 * slack))
         shift = rng.normal(0, 0.04 * slack, 2).clip(-0.22, 0.22)
         kind = rng.random()
-        if kind < 0.07:  # beside a head
+        if kind < 0.05:  # beside a head
             angle = rng.uniform(0, 2 * np.pi)
             shift = rng.uniform(0.55, 1.1) * np.array([np.cos(angle), np.sin(angle)])
         if kind < 0.98:
             photo = add_head(rng, self.album, scene, (shift + 0.5) * CANVAS, height, rng.normal(0, 7 * slack))
-            if 0.07 <= kind < 0.15:
+            if 0.05 <= kind < 0.17:
                 hide_face(rng, self.album, photo)
-            elif kind >= 0.15:
+            elif kind >= 0.17:
                 marks = photo.points
                 corners_and_nose = marks[[0, 8, 16, 24, at.NOSE]]
                 points = np.vstack(

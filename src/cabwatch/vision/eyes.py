@@ -35,7 +35,8 @@ def lid_gaps(masks: NDArray) -> NDArray:
 def eye_crops(grey: Grey, face: Face, size_wh: tuple[int, int]) -> list[Grey]:
     width = EYE_CROP_WIDTH * face.height
     return [
-        cut(grey, *eye.tolist(), width, face.roll_deg, size_wh) for eye in (face.right_eye, face.left_eye)
+        cut(grey, x, y, width, face.roll_deg, size_wh)
+        for x, y in (face.right_eye.tolist(), face.left_eye.tolist())
     ]
 
 

@@ -18,7 +18,8 @@ _TRACK_S = (0.03, 0.19)  # when the face's picture has changed; at the latest
 _SEARCH_S = (0.09, 0.49)  # while the face is lost, rising with the time lost
 _SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
 _MOST_DOUBTS = 4
-_STILL_THERE = 0.8  # presence
+_STILL_THERE = 0.85  # presence
+_WILDEST_TURN_DEG = 30  # between two runs; more is the tracker slipping from a profile onto an ear
 _STEADY_S = 0.3  # a face's size and dark glasses change slowly, so their jitter is averaged over this long
 _MOVED = 0.2  # mean change of the face's picture over its contrast: a shift of about a fifth of an eye
 
@@ -61,7 +62,8 @@ class Follower:
         face = measure(self._tracker, frame.grey, last.centre, last.height, last.roll_deg)
         if last.distance(face.centre) > 0.12:  # too far off the crop's middle to be exact
             face = measure(self._tracker, frame.grey, face.centre, last.height, face.roll_deg)
-        if face.presence < _STILL_THERE or abs(face.roll_deg) > 75:
+        slipped = abs(face.yaw_deg - last.yaw_deg) > _WILDEST_TURN_DEG or abs(face.roll_deg) > 75
+        if slipped or face.presence < _STILL_THERE:
             self._face, self._search_due_s = None, frame.time_s
             return
         elapsed_s = frame.time_s - self._tracked_s

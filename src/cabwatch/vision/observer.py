@@ -1,5 +1,6 @@
 """Frames in, observations out."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -14,6 +15,7 @@ from cabwatch.vision.follower import Follower
 from cabwatch.vision.networks import load
 from cabwatch.vision.settings import VisionSettings
 
+_SURE_WITHOUT_EYES = 0.99
 _DARK = 28  # grey level that nearly all of a dark picture stays under; video black is 16
 _FEATURELESS = 2.5  # mean grey step between coarse cells, which sensor noise does not reach
 
@@ -56,6 +58,10 @@ class Observer:
             measures = dict(zip(_FACE_MEASURES, columns, strict=True)) | read_eyes(self._segmenter, seen)
             for name, values in measures.items():
                 block[name][where] = values
+            for row, (_, face), opening in zip(rows, seen, measures["eye_opening"].tolist(), strict=True):
+                # Without eyes or dark glasses, a doubtful face is more likely the side or back of a head.
+                if math.isnan(opening) and face.sunglasses < HIDDEN and face.presence < _SURE_WITHOUT_EYES:
+                    block[row] = unseen(frames[row].time_s)[0]
         return block
 
     def eye_mask(self, grey: Grey, row: np.void) -> NDArray[np.bool_]:
@@ -75,7 +81,7 @@ class Observer:
 def view_of(grey: Grey) -> View:
     """Whether the camera itself explains why no face is seen."""
     sparse = cv2.resize(grey, (64, 48), interpolation=cv2.INTER_NEAREST)
-    if cv2.countNonZero(cv2.inRange(sparse, _DARK, 255)) < 0.02 * sparse.size:  # type: ignore[call-overload]
+    if cv2.countNonZero(cv2.inRange(sparse, _DARK, 255)) < 0.02 * sparse.size:
         return View.DARK
     cells = cv2.resize(sparse, (16, 12), interpolation=cv2.INTER_AREA)
     steps = cv2.absdiff(cells[1:, 1:], cells[:-1, :-1])

@@ -19,9 +19,9 @@ from cabwatch.errors import CabwatchError
 from cabwatch.evaluation.autoencoder.cache import Track, digest
 from cabwatch.evaluation.autoencoder.rates import RATES, best_threshold, clip_labels, measure
 from cabwatch.files import atomic
+from cabwatch.progress import with_progress
 from cabwatch.training.autoencoder.backbone import Backbone, fine_tune
 from cabwatch.training.autoencoder.learn import train_autoencoder
-from cabwatch.training.autoencoder.progress import with_progress
 from cabwatch.vision.settings import VisionSettings
 
 CLAHE_CHOICES = ((0.0, 8), (5.0, 8), (5.0, 16), (10.0, 8), (10.0, 16))  # limit and grid

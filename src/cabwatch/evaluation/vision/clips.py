@@ -59,7 +59,7 @@ def read_clips(folder: Path) -> list[Clip]:
 
 
 def spoiled_frames(video: Path, spoil: str | None) -> Iterator[Frame]:
-    """The video, made harder in one of the ways of SPOILERS, or `masked` where the clean video shows a face."""
+    """The video made harder: as in SPOILERS, or `masked` wherever the clean video shows a face."""
     observer = Observer()
     for frame in VideoFile(video):
         grey = frame.grey
@@ -85,7 +85,7 @@ def describe(judged: Sequence[Judged]) -> str:
     for one in judged:
         summary = one.result.summary
         kinds = [kind for kind, count in reversed(summary["counts"].items()) if count and kind != "blink"]
-        seen = f"{(one.result.frames['eyes'] != 'unknown').mean():.0%}"
+        seen = f"{np.mean(one.result.frames['eyes'].to_numpy() != 'unknown'):.0%}"
         rows.append(
             [
                 one.clip.video.name,
@@ -101,9 +101,10 @@ def describe(judged: Sequence[Judged]) -> str:
         sum(one.alarms for one in awake),
         sum(one.result.summary["monitored_s"] for one in awake) / 3600,
     )
+    wrong = sum(not one.alarm_is_right for one in judged)
     lines = [
         markdown_table(["Clip", "Expected", "Verdict", "Events", "Eyes read", "Right"], rows),
-        f"\nWrong or missed sleep alarm: {sum(not one.alarm_is_right for one in judged)} of {len(judged)} clips.",
+        f"\nWrong or missed sleep alarm: {wrong} of {len(judged)} clips.",
     ]
     if hours:
         lines.append(

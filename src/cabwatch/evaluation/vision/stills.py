@@ -24,7 +24,7 @@ _SURELY_OPEN = 0.15  # lid gap in eye widths, by the outline's labels
 
 
 def eye_states(pictures: Iterable[bytes], settings: Settings) -> NDArray:
-    """A code of `Eyes`, or NO_FACE, for each picture as the first frame of a drive: with no personal level."""
+    """A code of `Eyes`, or NO_FACE, for each picture as the first frame of a drive."""
     states = []
     for picture in pictures:
         seen = Observer(settings.vision).observe([Frame(0, decode(picture))])

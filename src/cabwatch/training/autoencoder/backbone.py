@@ -13,8 +13,8 @@ from cabwatch.anomaly.clips import Floats
 from cabwatch.anomaly.recipes import BackboneRecipe
 from cabwatch.errors import CabwatchError
 from cabwatch.observations import Grey
+from cabwatch.progress import with_progress
 from cabwatch.training.autoencoder.learn import best_device, export, falling_rate
-from cabwatch.training.autoencoder.progress import with_progress
 
 
 class Backbone(nn.Module):

@@ -11,8 +11,8 @@ from cabwatch.anomaly.clips import Clips, ClipShape, Floats
 from cabwatch.anomaly.model import Model
 from cabwatch.anomaly.recipes import Recipe
 from cabwatch.anomaly.signal import damage
+from cabwatch.progress import with_progress
 from cabwatch.training.autoencoder.network import LstmAutoencoder
-from cabwatch.training.autoencoder.progress import with_progress
 
 
 def best_device() -> torch.device:

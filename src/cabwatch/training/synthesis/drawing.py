@@ -52,7 +52,7 @@ def yawn(rng: Random, photo: Photo) -> None:
     points, height = photo.points, photo.height
     drop = rng.uniform(0.04, 0.24) * height * (1 - 3 * min(photo.lip_gap, 0.25))
     lips, half = points[at.UPPER_LIP].copy(), length(points[at.MOUTH_RIGHT] - points[at.MOUTH_LEFT]) / 2 + 1
-    ys, xs = np.indices(photo.grey.shape, np.float32)
+    ys, xs = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in photo.grey.shape), indexing="ij")
     below = ys - lips[1]
     spread = half * 1.2 + np.maximum(below, 0) * 0.9
     moved = np.clip(below / drop, 0, 1) * drop * np.exp(-(((xs - lips[0]) / spread) ** 2))
@@ -136,7 +136,8 @@ def obstruct(rng: Random, grey: Grey, centre: NDArray, radius: float, thing: Gre
     """Cover at least `radius` about `centre` with `thing`, or with something like a hand."""
     colour: NDArray = thing
     if rng.random() < 0.5:
-        cells = (2, int(rng.integers(2, 9)))[:: rng.choice([1, -1])]
+        fingers = int(rng.integers(2, 9))
+        cells = (2, fingers) if rng.random() < 0.5 else (fingers, 2)
         colour = (
             float(grey.mean()) * rng.uniform(0.3, 1.4) * (1 + 0.12 * smooth_field(rng, grey.shape, cells))
         )

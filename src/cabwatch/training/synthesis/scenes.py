@@ -1,5 +1,7 @@
 """Whole heads placed into scenes, and things that look like heads but show no face."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +24,9 @@ def _placing(photo: Photo, centre: NDArray, height: float, roll_deg: float) -> N
 def _place(photo: Photo, scene: Grey, centre: NDArray, height: float, roll_deg: float) -> tuple[Photo, Grey]:
     """The photograph at the scene's size, and where it has pixels."""
     while height < 0.55 * photo.height:
-        photo = Photo(**vars(photo) | {"grey": cv2.pyrDown(photo.grey), "points": photo.points / 2})
+        photo = replace(
+            photo, grey=np.asarray(cv2.pyrDown(photo.grey), np.uint8), points=photo.points / np.float32(2)
+        )
     matrix, size_wh = _placing(photo, centre, height, roll_deg), (scene.shape[1], scene.shape[0])
     inside = warp(np.full_like(photo.grey, 255), matrix, size_wh, cv2.BORDER_CONSTANT)
     return photo.moved(matrix, size_wh), inside
@@ -76,16 +80,22 @@ def add_head(
 def hide_face(rng: Random, album: Album, photo: Photo) -> None:
     """Leave a head's outline with no face in it, as when it is turned away, bowed or covered."""
     grey, height = photo.grey, photo.height
-    if rng.random() < 0.5:
-        fill = album.backdrop(rng, (grey.shape[1], grey.shape[0]))
-    else:  # a cheek, an ear or a neck, enlarged
-        other = album.face(rng, portraits=0)
-        spot = other.points[at.OUTLINE][rng.choice([4, 5, 6, 12, 13, 14])]
-        size_wh = (grey.shape[1], grey.shape[0])
-        matrix = at.into_crop(spot, other.height * rng.uniform(0.3, 0.6), rng.normal(0, 40), size_wh)
-        fill = warp(other.grey, matrix, size_wh, cv2.BORDER_REFLECT)
+    size_wh = (grey.shape[1], grey.shape[0])
+    fill: NDArray = album.backdrop(rng, size_wh)
+    if rng.random() < 0.75:  # the side of a head, in this one's skin tone: the ear looks much like an eye
+        other = max((album.face(rng, portraits=0) for _ in range(5)), key=lambda face: abs(face.yaw_deg))
+        ear, ahead = other.points[at.OUTLINE][14 if other.yaw_deg > 0 else 4], np.sign(other.yaw_deg)
+        spot = ear + other.height * np.array([ahead * rng.uniform(-0.12, 0.05), rng.uniform(-0.05, 0.15)])
+        width = other.height * rng.uniform(0.45, 1) * size_wh[0] / height
+        matrix = at.into_crop(spot, width, rng.normal(0, 15), size_wh)
+        matrix[:, 2] += photo.centre - np.array(size_wh) / 2
+        fill = warp(
+            other.grey, matrix, size_wh, cv2.BORDER_REFLECT if rng.random() < 0.4 else cv2.BORDER_REPLICATE
+        )
+        face = shape(grey, photo.points[at.OUTLINE])
+        fill = fill * np.float32((cv2.mean(grey, face)[0] + 5) / (cv2.mean(fill, face)[0] + 5))
     paint(grey, shape(grey, photo.points[at.OUTLINE]), fill, soft=height / 10)
-    if rng.random() < 0.6:
+    if rng.random() < 0.4:
         hair = rng.uniform(5, 70) * (1 + 0.3 * smooth_field(rng, grey.shape, (24, 6)))
         crown = photo.centre + height * np.array([rng.normal(0, 0.2), rng.uniform(-0.4, 0)])
         paint(
