@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.timing import CABWATCH, Cost, cab_video, run
 from cabwatch.evaluation.metrics import markdown_table
 
-VIDEOS, SECONDS = 4, 180
+VIDEOS, SECONDS = 4, 120
 SHORT_FILES, SHORT_FRAMES = 1000, 3
 
 

@@ -87,7 +87,7 @@ def shift(video, out):
 def main():
     with tempfile.TemporaryDirectory() as name:
         out = Path(name)
-        driver, nobody = cab_video(20), cab_video(8, clips=("no_face",))
+        driver, nobody = cab_video(20), cab_video(60, clips=("no_face",))
         rows = [*at_pace("Driver", driver, out), *at_pace("Nobody", nobody, out), *shift(driver, out)]
     print("| Live, 854x480 at 30 frames a second | Measured | Target |\n|---|---|---|")
     print("\n".join(f"| {' | '.join(row)} |" for row in rows))

@@ -15,7 +15,7 @@ from cabwatch.vision.seat import Seat
 
 # Seconds between runs. Each is a little short of a round figure, so that frame times cannot round past it.
 _TRACK_S = (0.03, 0.19)  # when the face's picture has changed; at the latest
-_SEARCH_S = (0.09, 0.49)  # while the face is lost, rising with the time lost
+_SEARCH_S = (0.09, 0.79)  # while the face is lost, rising with the time lost
 _SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
 _MOST_DOUBTS = 4
 _STILL_THERE = 0.85  # presence
@@ -43,7 +43,8 @@ class Follower:
     def follow(self, frame: Frame) -> Face | None:
         """The driver's face, or None if it is not in view."""
         if frame.grey.shape != self._shape:
-            self._shape, self._face, self._search_due_s = frame.grey.shape, None, -math.inf
+            self._shape, self._face = frame.grey.shape, None
+            self._tracked_s = self._search_due_s = frame.time_s
         if self._face and self._is_stale(frame, self._face):
             self._track(frame, self._face)
         if frame.time_s >= self._search_due_s:
@@ -90,7 +91,7 @@ class Follower:
         # A face that has been followed without a break is the driver's, however far it leans.
         self._face = self._seat.choose(faces, self._shape, frame.time_s) or held
         if self._face is None:
-            wait_s = min(_SEARCH_S[0] + 0.1 * (frame.time_s - self._tracked_s), _SEARCH_S[1])
+            wait_s = min(_SEARCH_S[0] + 0.15 * (frame.time_s - self._tracked_s), _SEARCH_S[1])
         elif self._face is held:
             wait_s = _SECOND_OPINION_S[0 if self._doubts else 1]
         else:
