@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # as cabwatch does, for tests that import ONNX Runtime first
+os.environ["OMP_NUM_THREADS"] = "1"  # PyTorch's threads spin against each other on a busy machine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

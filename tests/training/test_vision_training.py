@@ -103,7 +103,7 @@ def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(own, tmp_path, 
 
 def test_a_user_trains_on_their_own_labels_and_analyses_with_the_result(own, tmp_path):
     cabwatch("train", "segmenter", own / "masks", "--out", tmp_path, "--steps", 120)
-    cabwatch("train", "detector", own / "boxes", "--out", tmp_path, "--steps", 150)
+    cabwatch("train", "detector", own / "boxes", "--out", tmp_path, "--steps", 100)
     networks = ["--segmenter", tmp_path / "segmenter.onnx", "--detector", tmp_path / "detector.onnx"]
     write_video(tmp_path / "drive.mp4", drive_frames([(1.5, 3)], 4))
     assert "1 microsleep" in cabwatch("analyze", tmp_path / "drive.mp4", "--out", tmp_path / "out", *networks)

@@ -8,6 +8,7 @@ from cabwatch.fatigue.episodes import SLACK_S, Log
 from cabwatch.fatigue.settings import FatigueSettings
 
 _FALLING = 0.87  # of the recent level
+_WIDEST = 1.15  # a return from a wide stare, or from a glitch, is no blink
 _RECOVERED = 0.55  # of the way back up
 _LEVEL_S, _JITTER_S = 0.15, 1.0  # memories
 _ABOVE_JITTER = 5.0  # a noisy signal needs a deeper fall
@@ -31,8 +32,9 @@ class PartialBlinks:
         """Take a row's openness, NaN if unknown, and how long any closure under way has lasted."""
         settings, level, fall = self._settings, self._level, self._fall
         if isnan(level + openness):
-            self._level, self._fall = openness, None
+            self._level, self._fall = min(openness, _WIDEST), None
         elif fall is None and openness >= _FALLING * level:
+            openness = min(openness, _WIDEST)
             self._level += (openness - level) * row_s / (_LEVEL_S + row_s)
             self._jitter += (abs(openness - level) - self._jitter) * row_s / (_JITTER_S + row_s)
         else:

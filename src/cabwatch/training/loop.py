@@ -73,7 +73,6 @@ def train(
 ) -> Path:
     """Train up to `steps`, going on from a checkpoint in `out` if there is one. Returns the ONNX file."""
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
     task, device = make_task(), "cuda" if torch.cuda.is_available() else "cpu"
     network = task.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -16,6 +16,7 @@ LEAST_SCORE = 0.25  # low, since the tracker has the last word
 # The tracker's presence is about 0.99 on a face in a cab, and often over 0.5 on a headrest.
 PRESENT, SURE = 0.5, 0.93
 _MOST_PROPOSALS = 8
+_LEAST_HEIGHT = 24  # pixels; an eye is then four wide
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def measure(tracker: Network, grey: Grey, centre: NDArray, height: float, roll_d
 
 def propose(detector: Network, grey: Grey) -> NDArray:
     """Boxes that may be faces, best first: centre x, centre y, width, height, score."""
-    return detect(detector, grey, LEAST_SCORE)[0][:_MOST_PROPOSALS]
+    (boxes,) = detect(detector, grey, LEAST_SCORE)
+    return boxes[boxes[:, 3] >= _LEAST_HEIGHT][:_MOST_PROPOSALS]
 
 
 def confirm(tracker: Network, grey: Grey, boxes: NDArray, least_presence: float = SURE) -> Iterator[Face]:

@@ -9,7 +9,7 @@ _MEMORY_S = 20.0  # the seat is where the driver's face has been over about this
 _REACH = 1.25  # face heights to either side; the next seat is about two away
 _SIZES = (0.68, 1.8)  # of the usual face height; a rear passenger is about half
 _SETTLING_S = 1.0  # until then, a larger face that was missed at first takes the seat
-_REAR_HEIGHT = 0.16  # of the picture's shorter side
+_REAR_HEIGHT = 0.2  # of the picture's shorter side
 _MOVED_CAMERA_S = 60.0
 
 

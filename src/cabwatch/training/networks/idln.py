@@ -111,7 +111,9 @@ class IDLN(nn.Module):
         self.skip = conv(low, size.skip, 1)
         self.decode = nn.Sequential(wide_conv(head + size.skip), wide_conv(head))
         # Each stride-4 cell gives its own 16 pixels: a lid gap is often thinner than one cell.
-        self.mask = nn.Sequential(nn.Conv2d(head, 16, 1), nn.PixelShuffle(4))
+        pixels = nn.Conv2d(head, 16, 1)
+        pixels.bias = nn.Parameter(torch.full((16,), -4.0))  # most pixels are not eye
+        self.mask = nn.Sequential(pixels, nn.PixelShuffle(4))
         self.state = nn.Sequential(
             conv(head, 64, 1), nn.AdaptiveAvgPool2d(1), nn.Conv2d(64, 2, 1), nn.Flatten()
         )

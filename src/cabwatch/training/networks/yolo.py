@@ -25,8 +25,8 @@ class Size:
 
 
 SIZES = {
-    "slim": Size(stem=8, strides=(32, 16, 8), long_sides=(320, 128), train_side=128),
-    "paper": Size(stem=32, strides=(32, 16), long_sides=(416, 160), train_side=192),
+    "slim": Size(stem=8, strides=(32, 16, 8), long_sides=(320, 128, 64), train_side=128),
+    "paper": Size(stem=32, strides=(32, 16), long_sides=(416, 160, 96), train_side=192),
 }
 
 
