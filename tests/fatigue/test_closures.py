@@ -93,6 +93,18 @@ def test_a_blink_in_which_the_lids_never_meet_counts_but_a_glance_at_the_dials_d
     assert [(event.kind, event.start_s) for event in events] == [("blink", approx(2))]
 
 
+def test_lids_that_rise_slowly_after_a_blink_make_one_blink():
+    story = Story().hold(2).shut(0.1)
+    for opening in (0.012, 0.02, 0.021, 0.022, 0.03):
+        story.hold(1 / 30, eye_opening=opening)
+    assert [event.kind for event in story.hold(2).run().events] == ["blink"]
+
+
+def test_a_yawn_with_the_head_thrown_back_out_of_sight_is_one_yawn():
+    story = Story().drive(8).shut(1.5, mouth_opening=0.2).gone(1).shut(0.5, mouth_opening=0.2).shut(0.7)
+    assert story.drive(8).run().kinds == ["yawn"]
+
+
 def test_a_blink_of_two_frames_counts():
     assert [event.kind for event in Story().hold(2).shut(2 / 30).hold(2).run().events] == ["blink"]
 

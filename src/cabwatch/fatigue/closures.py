@@ -113,7 +113,7 @@ class Closures(Episode):
         # In a glance down, lids and head go together. A sleeper's lids close first.
         closure.in_glance = (
             closure.levels_reached == 0
-            and abs(self._dips.start_s - closure.start_s) <= self._settings.long_closure_s
+            and self._dips.start_s - closure.start_s <= self._settings.long_closure_s
             and self._dips.until_s > until_s - self._settings.long_closure_s
             and length_s < self._settings.sleep_s
         )

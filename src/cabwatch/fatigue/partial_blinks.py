@@ -45,6 +45,7 @@ class PartialBlinks:
                 self._level, self._fall = openness, None
             elif openness > fall.bottom + _RECOVERED * (level - fall.bottom):
                 self._end(fall, now_s)
+                self._level = min(openness, _WIDEST)  # the rest of the way up is no new fall
 
     def _end(self, fall: _Fall, now_s: float) -> None:
         self._fall = None

@@ -22,7 +22,7 @@ class FatigueSettings:
 
     # Closures.
     shortest_blink_s: float = 0.045  # more than one frame at 25 frames a second, less than two at 30
-    partial_blink: float = 0.35  # a brief fall by this share of the opening is a blink too
+    partial_blink: float = 0.2  # a brief fall by this share of the opening is a blink too
     long_closure_s: float = 0.4
     microsleep_s: float = 1.0
     sleep_s: float = 3.0

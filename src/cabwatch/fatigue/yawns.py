@@ -1,12 +1,13 @@
 """Yawns, from the gap between the lips."""
 
-from math import inf
+from math import inf, isnan
 
 from cabwatch.fatigue.episodes import SLACK_S, Episode, Log
 from cabwatch.fatigue.settings import FatigueSettings
 
 _STILL_WIDE = 0.7  # of the opening that starts a yawn
-_BREAK_S = 0.3  # a hand or a bad frame
+_BREAK_S = 0.3  # a bad frame
+_UNSEEN_S = 1.5  # a yawn goes on behind a hand, or with the head thrown back out of sight
 
 
 class Yawns(Episode):
@@ -14,7 +15,7 @@ class Yawns(Episode):
         super().__init__(log)
         self._settings = settings
         self._start_s: float | None = None
-        self._wide_until_s = -inf
+        self._wide_until_s = self._unseen_until_s = -inf
         self._wide_s = 0.0
         self._last_yawn_end_s = -inf
         # The end of the latest yawn, which lies ahead while the mouth may be starting one.
@@ -35,7 +36,9 @@ class Yawns(Episode):
                     self._raise("yawn", self._start_s, now_s, "mouth wide open")
             elif self.alert:  # a mouth that stays open no longer excuses shut eyes
                 self._end_yawn(self.alert.start_s)
-        elif now_s + row_s - self._wide_until_s > _BREAK_S:
+        elif self.alert and isnan(mouth_opening) and now_s - self._wide_until_s < _UNSEEN_S:
+            self._unseen_until_s = now_s + row_s
+        elif now_s + row_s - max(self._wide_until_s, self._unseen_until_s) > _BREAK_S:
             self.finish()
 
     def finish(self) -> None:

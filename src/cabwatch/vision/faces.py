@@ -14,7 +14,7 @@ from cabwatch.vision.settings import VisionSettings
 
 LEAST_SCORE = 0.25  # low, since the tracker has the last word
 # The tracker's presence is about 0.99 on a face in a cab, and often over 0.5 on a headrest.
-PRESENT, SURE = 0.5, 0.93
+PRESENT, SURE = 0.5, 0.85
 _MOST_PROPOSALS = 8
 _LEAST_HEIGHT = 24  # pixels; an eye is then four wide
 

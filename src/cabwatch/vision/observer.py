@@ -1,6 +1,5 @@
 """Frames in, observations out."""
 
-import math
 from collections.abc import Sequence
 
 import cv2
@@ -15,7 +14,8 @@ from cabwatch.vision.follower import Follower
 from cabwatch.vision.networks import load
 from cabwatch.vision.settings import VisionSettings
 
-_SURE_WITHOUT_EYES = 0.99
+_CLEAR_EYE = 0.2  # chance of being hidden
+_SURE_WITHOUT_EYES = 0.99  # presence
 _DARK = 28  # grey level that nearly all of a dark picture stays under; video black is 16
 _FEATURELESS = 2.5  # mean grey step between coarse cells, which sensor noise does not reach
 
@@ -58,9 +58,10 @@ class Observer:
             measures = dict(zip(_FACE_MEASURES, columns, strict=True)) | read_eyes(self._segmenter, seen)
             for name, values in measures.items():
                 block[name][where] = values
-            for row, (_, face), opening in zip(rows, seen, measures["eye_opening"].tolist(), strict=True):
-                # Without eyes or dark glasses, a doubtful face is more likely the side or back of a head.
-                if math.isnan(opening) and face.sunglasses < HIDDEN and face.presence < _SURE_WITHOUT_EYES:
+            clearest = np.minimum(measures["right_hidden"], measures["left_hidden"]).tolist()
+            for row, (_, face), hidden in zip(rows, seen, clearest, strict=True):
+                # With no clear eye or dark glasses, a doubtful face is more likely the side of a head.
+                if hidden > _CLEAR_EYE and face.sunglasses < HIDDEN and face.presence < _SURE_WITHOUT_EYES:
                     block[row] = unseen(frames[row].time_s)[0]
         return block
 

@@ -11,6 +11,7 @@ _SIZES = (0.68, 1.8)  # of the usual face height; a rear passenger is about half
 _SETTLING_S = 1.0  # until then, a larger face that was missed at first takes the seat
 _REAR_HEIGHT = 0.2  # of the picture's shorter side
 _MOVED_CAMERA_S = 60.0
+_CERTAIN = 0.98  # presence; a headrest that took the seat would hide the driver for a minute
 
 
 class Place(NamedTuple):
@@ -43,8 +44,13 @@ class Seat:
         """The driver among all the faces in view."""
         places = [(Place.of(face, shape), face) for face in sorted(faces, key=lambda face: -face.height)]
         places = [(place, face) for place, face in places if self._on_side(place)]
-        if places and self._gives_way_to(places[0][0], now_s):
-            self._place, self._passengers, self._held_s, self._seen_s = places[0][0], [], 0.0, now_s
+        claims = [place for place, face in places if face.presence > _CERTAIN]
+        if self._place is None:  # a doubtful face may take a free seat, if no surer one of its size does
+            claims = [
+                place for place, _ in places if not claims or place in claims or _dwarfs(place, claims[0])
+            ]
+        if claims and self._gives_way_to(claims[0], now_s):
+            self._place, self._passengers, self._held_s, self._seen_s = claims[0], [], 0.0, now_s
         seat = self._place
         if seat is None or not (seated := [pair for pair in places if seat.holds(pair[0])]):
             return None
@@ -80,9 +86,14 @@ class Seat:
             return False
         larger = largest.height / self._place.height
         just_started = self._held_s < _SETTLING_S and larger > 1.15
-        took_the_rear_seat = self._place.height < _REAR_HEIGHT and larger > 1.6
+        took_the_rear_seat = _dwarfs(largest, self._place)
         camera_moved = now_s - self._seen_s > _MOVED_CAMERA_S and larger > _SIZES[0]
         return just_started or took_the_rear_seat or (camera_moved and not self._is_passenger(largest))
+
+
+def _dwarfs(place: Place, other: Place) -> bool:
+    """Whether the other is a rear passenger beside this one."""
+    return other.height < _REAR_HEIGHT and place.height > 1.6 * other.height
 
 
 def _unlikeness(place: Place, seat: Place) -> float:
