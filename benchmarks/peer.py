@@ -29,7 +29,7 @@ def peer_python() -> Path:
 
 def _decode(video: str) -> Iterator[av.VideoFrame]:
     with av.open(video) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         yield from container.decode(video=0)
 
 

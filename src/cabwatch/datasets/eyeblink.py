@@ -51,7 +51,7 @@ def tag_times(video: Path) -> NDArray[np.float64]:
     The numbers count non-empty packets. Some packets only repeat a picture and decode to no frame.
     """
     try:
-        with av.open(str(video.absolute()), metadata_errors="replace") as container:
+        with av.open(str(video.absolute())) as container:
             stream = container.streams.video[0]
             stamps = [
                 packet.dts if packet.pts is None else packet.pts

@@ -111,9 +111,8 @@ class Stream:
                 self._address.parts.geturl(),
                 options=_STREAM_OPTIONS,
                 timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
-                metadata_errors="replace",
             ) as container:
-                if not container.streams.video or container.streams.video[0].codec_context is None:
+                if not container.streams.video or container.streams.video[0].cctx is None:
                     raise ConnectionError("it holds no video that can be decoded")
                 # A served file and the segments of a playlist arrive faster than they play.
                 has_end = bool(container.duration)

@@ -37,7 +37,7 @@ class VideoFile:
         self.notes: list[str] = []
         self._unread: InputContainer | None = self._open()
         stream = self._stream(self._unread)
-        affordable = _THREAD_PIXELS // max(1, stream.width * stream.height)
+        affordable = _THREAD_PIXELS // max(1, stream.cctx.width * stream.cctx.height)
         self.threads = max(1, min(threads, affordable, _MAX_THREADS))
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
@@ -48,7 +48,7 @@ class VideoFile:
         self.end_s, self.notes = 0.0, []
         with container:
             stream = self._stream(container)
-            stream.thread_type, stream.thread_count = "AUTO", self.threads
+            stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", self.threads
             aspect = float(stream.sample_aspect_ratio or 1)
             tick_s = float(stream.time_base or 0)
             by_dts = container.format.name == "avi"  # AVI stores no presentation times
@@ -106,9 +106,7 @@ class VideoFile:
             raise self._error("the file is empty")
         try:
             # An absolute path is never taken for a URL, and a playlist inside it cannot reach the network.
-            return av.open(
-                str(self.path.absolute()), metadata_errors="replace", options={"protocol_whitelist": "file"}
-            )
+            return av.open(str(self.path.absolute()), options={"protocol_whitelist": "file"})
         except av.FFmpegError as error:
             with self.path.open("rb") as file:
                 is_mp4 = file.read(8)[4:] == b"ftyp"
@@ -119,7 +117,7 @@ class VideoFile:
         streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not streams:
             raise self._error("not a video: it holds no picture track")
-        codec = streams[0].codec_context
+        codec = streams[0].cctx
         if codec is None:
             raise self._error("there is no decoder for its picture track")
         if codec.name in _TEXT_CODECS:

@@ -25,7 +25,7 @@ def upright_grey(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Grey:
         grey = cv2.resize(grey, (round(frame.width * pixel_aspect), frame.height))
     # frame.side_data would make a reference cycle, and keep the pixels until the next collection.
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
-    return grey if matrix is None else _turn(grey, np.frombuffer(matrix, np.int32))
+    return grey if matrix is None else _turn(grey, np.frombuffer(bytes(matrix), np.int32))
 
 
 def shrink(grey: Grey, long_side: int) -> np.ndarray:

@@ -27,20 +27,20 @@ class VideoWriter:
             rate=30,
             options={"preset": "superfast", "tune": "zerolatency", "crf": str(crf), "g": "60"},
         )
-        self._stream.codec_context.time_base = Fraction(1, _TICKS)
-        self._stream.thread_count = 1
+        self._stream.cctx.time_base = Fraction(1, _TICKS)
+        self._stream.cctx.thread_count = 1
         self._reformatter = VideoReformatter()
         self._last_tick = -1
 
     def write(self, time_s: float, picture: NDArray[np.uint8]) -> None:
         stream = self._stream
         if self._last_tick < 0:
-            stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
+            stream.cctx.height, stream.cctx.width = (side + side % 2 for side in picture.shape[:2])
         frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
         frame = self._reformatter.reformat(
             frame,
-            stream.width,
-            stream.height,
+            stream.cctx.width,
+            stream.cctx.height,
             "yuv420p",
             interpolation=_SCALING,
             dst_color_range=ColorRange.MPEG,
