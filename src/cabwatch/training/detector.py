@@ -39,7 +39,7 @@ class Detector(Task):
         self.size = SIZES[size]
         self.network = YoloV4Tiny(self.size)
         if size == "paper":
-            self.batch_size, self.learning_rate = 8, 2e-3
+            self.batch_size, self.learning_rate = 16, 2e-3
         self.album = Album(folder)
         self.own = None if (folder / "faces.parquet").exists() else read_yolo(folder, self.size.long_sides[0])
 

@@ -29,6 +29,7 @@ class Task(ABC):
     network: nn.Module
     batch_size: int
     learning_rate: float = 8e-3
+    bfloat16: bool = True  # where the hardware has it; the narrowest layers are slower that way
 
     @abstractmethod
     def sample(self, rng: np.random.Generator) -> tuple[NDArray, ...]:
@@ -59,6 +60,12 @@ def _batch(task: Task, seed: int, step: int, device: str) -> list[Tensor]:
     return [grey[:, None].to(memory_format=torch.channels_last), *targets]
 
 
+def _has_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def _rate(step: int, steps: int) -> float:
     """Warm up, hold, then fall over the last 40%. Until then a run can be lengthened at no cost."""
     return min((step + 1) / 50, 1, (steps - step) / (0.4 * steps))
@@ -81,6 +88,7 @@ def train(
     others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
     optimisers = [Muon(matrices), torch.optim.AdamW(others, weight_decay=0, betas=(0.9, 0.99), fused=True)]
     parts: list[nn.Module | torch.optim.Optimizer] = [network, average, *optimisers]
+    halved = task.bfloat16 and _has_bfloat16(device)
 
     checkpoint, done, seconds = out / f"{task.name}.pt", 0, 0.0
     if checkpoint.exists():
@@ -88,13 +96,16 @@ def train(
     started, totals = time.process_time() - seconds, []
     for step in range(done, steps):
         grey, *targets = _batch(task, seed, step, device)
-        losses = task.losses(network(grey), *targets)
+        with torch.autocast(device, torch.bfloat16, halved):
+            outputs = network(grey)
+        losses = task.losses(outputs, *targets)
         network.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = task.learning_rate * _rate(step, steps)
-            optimiser.step()
+            with torch.autocast(device, torch.bfloat16, halved):
+                optimiser.step()
         if step < CHECKPOINT_STEPS:  # the first weights are not worth remembering
             average.n_averaged.zero_()
         average.update_parameters(network)

@@ -1,6 +1,6 @@
 """The Muon optimiser (Jordan et al. 2024), which needs fewer steps than AdamW on small networks.
 
-PyTorch's own takes no convolution kernels, and works in bfloat16, which most CPUs only emulate.
+PyTorch's own takes no convolution kernels, and always works in bfloat16, which many CPUs only emulate.
 """
 
 from typing import Any

@@ -36,8 +36,8 @@ MIDDLE = np.array([47.5, 31.5])
 UNLABELLED = -1.0
 DECOYS_TRIED, DECOYS_KEPT = 16, 4
 # Lid gaps in eye widths. The labelling model never shuts an eye fully, and between these it cannot tell a
-# shut eye from a narrow one or a glance down, so such eyes teach no state.
-SHUT_GAP, OPEN_GAP = 0.06, 0.135
+# shut eye from a narrow one or a glance down, so such eyes teach no state, unless its blink score also says open.
+SHUT_GAP, NARROW_GAP, OPEN_GAP = 0.06, 0.09, 0.135
 
 Drawn = tuple[Grey, Grey, float, float]  # picture, mask, closed, hidden
 
@@ -68,6 +68,7 @@ class Segmenter(Task):
     def __init__(self, folder: Path, size: str = "slim", cbam: bool = True, imagenet: bool = False) -> None:
         self.size_wh = SIZES[size].input_wh
         self.network = IDLN(SIZES[size], cbam)
+        self.bfloat16 = size == "paper"
         if size == "paper":
             self.batch_size, self.learning_rate = 32, 2e-3
             if imagenet:
@@ -95,12 +96,12 @@ class Segmenter(Task):
                 target,
                 np.array([closed, hidden]),
             )
-        return film(rng, grey, self.size_wh, 0.6), target, np.array([closed, hidden])
+        return film(rng, grey, self.size_wh, 0.4), target, np.array([closed, hidden])
 
     def batch(self, rng: Random) -> list[tuple[NDArray, ...]]:
         if self.own:
             return super().batch(rng)
-        decoys = [film(rng, self._no_eye(rng)[0], self.size_wh, 0.6) for _ in range(DECOYS_TRIED)]
+        decoys = [film(rng, self._no_eye(rng)[0], self.size_wh, 0.4) for _ in range(DECOYS_TRIED)]
         hardest = most_deceptive(self.network, decoys, DECOYS_KEPT, lambda outputs: -outputs[1][:, 1])
         return super().batch(rng) + [
             (grey, np.zeros_like(grey), np.array([UNLABELLED, 1])) for grey in hardest
@@ -115,14 +116,15 @@ class Segmenter(Task):
         photo = photo.moved(_jittered(rng, middle, EYE_CROP_WIDTH * photo.height, photo.roll_deg), CANVAS)
         thing, gap = self.album.backdrop(rng, CANVAS), photo.lid_gap(eye)
         shut = gap < SHUT_GAP and photo.blink[eye] > 0.45
-        closed = 1.0 if shut else 0.0 if gap > OPEN_GAP else UNLABELLED
+        narrow = gap > NARROW_GAP and photo.blink[eye] < 0.45
+        closed = 1.0 if shut else 0.0 if gap > OPEN_GAP or narrow else UNLABELLED
         foreshortened = photo.eye_width(eye) / photo.height
 
-        if not shut and not photo.sunglasses and rng.random() < (0.5 if closed else 0.3):
+        if not shut and not photo.sunglasses and rng.random() < (0.15 if closed else 0.36):
             # Half-drawn lids show the same stretching as shut ones, so that stretching does not mean shut.
             drawing.lids(rng, photo, (eye,), 1 if closed or rng.random() < 0.55 else rng.uniform(0.1, 0.8))
             closed = _drawn_state(photo.lid_gap(eye))
-        if not photo.sunglasses and rng.random() < 0.03:
+        if not photo.sunglasses and rng.random() < 0.05:
             drawing.glasses(rng, photo, thing, dark=True)
         drawing.dress(rng, photo, thing)
         covered = rng.random() < 0.035
@@ -155,9 +157,8 @@ class Segmenter(Task):
             state = UNLABELLED  # caught halfway through a blink, when it looks like any narrow eye
         elif not closed and rng.random() < 0.1:
             outline = close_lid(grey, outline, rng.uniform(0.1, 0.5), lashes=0.1)
-        if rng.random() < 0.1:
-            grey //= 2
-            drawing.glare(rng, grey, outline.mean(0), 46)
+        if rng.random() < 0.25:
+            drawing.lamps(rng, grey, outline.mean(0), 46)
         return grey, _mask(outline, state), state, 0
 
     def _no_eye(self, rng: Random) -> Drawn:

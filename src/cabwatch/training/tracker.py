@@ -25,10 +25,11 @@ DECOYS_TRIED, DECOYS_KEPT = 32, 8
 
 
 def _filmed(rng: Random, scene: Grey) -> Grey:
-    if rng.random() < 0.12:  # the picture ends within the crop
-        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, int(rng.integers(4)))
+    sides = rng.choice([0, 1, 4], p=[0.82, 0.11, 0.07])  # where the picture ends within the crop
+    for side in rng.permutation(4)[:sides]:
+        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, side)
         view[:edge] = view[edge]
-    return film(rng, scene, (SIDE, SIDE), 0.5)
+    return film(rng, scene, (SIDE, SIDE), 0.45)
 
 
 class Tracker(Task):
@@ -51,7 +52,7 @@ class Tracker(Task):
             angle = rng.uniform(0, 2 * np.pi)
             shift = rng.uniform(0.55, 1.1) * np.array([np.cos(angle), np.sin(angle)])
         if kind < 0.98:
-            photo = add_head(rng, self.album, scene, (shift + 0.5) * CANVAS, height, rng.normal(0, 7 * slack))
+            photo = add_head(rng, self.album, scene, (shift + 0.5) * CANVAS, height, rng.normal(0, 8 * slack))
             if 0.05 <= kind < 0.17:
                 hide_face(rng, self.album, photo)
             elif kind >= 0.17:

@@ -20,13 +20,13 @@ class FaceNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(conv(1, 16, 3, 2), conv(16, 24, 3, 2), conv(24, 24), conv(24, 48, 3, 2))
+        self.fine = nn.Sequential(conv(1, 16, 3, 2), conv(16, 32, 3, 2), conv(32, 32), conv(32, 48, 3, 2))
         self.fine_more = conv(48, 48)
-        self.coarse = conv(48, 80, 3, 2)
-        self.coarse_more = conv(80, 80)
-        self.whole = nn.Sequential(conv(80, 48, 1), nn.Flatten(), nn.Linear(48 * 16, 128), nn.ReLU())
+        self.coarse = conv(48, 96, 3, 2)
+        self.coarse_more = conv(96, 96)
+        self.whole = nn.Sequential(conv(96, 48, 1), nn.Flatten(), nn.Linear(48 * 16, 128), nn.ReLU())
         self.values = nn.Linear(128, 5)
-        self.lateral = conv(80, 48, 1)
+        self.lateral = conv(96, 48, 1)
         self.votes = nn.Sequential(conv(48, 48, groups=48), conv(48, 48, 1), nn.Conv2d(48, 3 * POINTS, 1))
         middles = (torch.arange(8) + 0.5) / 8 - 0.5
         self.cells = nn.Buffer(torch.stack(torch.meshgrid(middles, middles, indexing="xy")).flatten(1))
@@ -38,6 +38,6 @@ class FaceNet(nn.Module):
         coarse = coarse + self.coarse_more(coarse)
         # Every cell votes for each point with an offset and a weight.
         votes = self.votes(fine + F.interpolate(self.lateral(coarse), scale_factor=2))
-        votes = votes.reshape(-1, POINTS, 3, 64)
+        votes = votes.float().reshape(-1, POINTS, 3, 64)
         points = (votes[:, :, :1].softmax(-1) * (self.cells + votes[:, :, 1:] / 8)).sum(-1)
-        return points, self.values(self.whole(coarse))
+        return points, self.values(self.whole(coarse)).float()

@@ -28,7 +28,7 @@ SIZES = {
     "slim": Size(
         input_wh=(48, 32),
         stem=16,
-        low=((1, 24, 1, 2, 1), (3, 24, 1, 1, 1)),
+        low=((1, 32, 1, 2, 1), (2, 32, 1, 1, 1)),
         high=((3, 48, 3, 2, 1),),
         head=32,
         skip=16,
@@ -126,7 +126,7 @@ class IDLN(nn.Module):
         context = F.relu(pyramid + self.whole(high))
         enlarged = F.interpolate(context, scale_factor=self.high_stride, mode="bilinear")
         decoded = self.decode(torch.cat([enlarged, self.skip(self.attend_low(low))], 1))
-        return self.mask(decoded), self.state(context)
+        return self.mask(decoded).float(), self.state(context).float()
 
     def load_imagenet(self) -> None:
         """Start the paper-size backbone from timm's MobileNetV2, whose layers come in the same order."""

@@ -91,7 +91,7 @@ class YoloV4Tiny(nn.Module):
             levels.append(x)
         return torch.cat(
             [
-                _boxes(head(x), stride)
+                _boxes(head(x).float(), stride)
                 for head, x, stride in zip(self.heads, levels, self.strides, strict=True)
             ],
             2,

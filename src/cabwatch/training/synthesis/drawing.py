@@ -69,27 +69,59 @@ def yawn(rng: Random, photo: Photo) -> None:
 
 
 def face_mask(rng: Random, photo: Photo, cloth: Grey | None = None) -> None:
-    points, (_, down) = photo.points, _axes(photo)
-    jaw = photo.centre + (points[at.OUTLINE][4:15] - photo.centre) * rng.uniform(1, 1.12)
-    ridge = points[at.BRIDGE] + (points[at.NOSE] - points[at.BRIDGE]) * rng.uniform(0.2, 0.75)
-    cheeks = [points[at.EYES[eye]].mean(0) + down * rng.uniform(0.1, 0.17) for eye in (0, 1)]
-    jaw[[0, -1]] += down * 0.04
-    tone = rng.choice([rng.uniform(170, 255), rng.uniform(5, 60), rng.uniform(60, 200)], p=[0.55, 0.25, 0.2])
-    colour = tone * (1 + 0.08 * smooth_field(rng, photo.grey.shape, (3, int(rng.integers(3, 24)))))
-    cover = shape(photo.grey, np.vstack([jaw, cheeks[0], ridge, cheeks[1]]))
-    cover = np.maximum(
-        cover, shape(photo.grey, blob(rng, points[at.NOSE] + down * 0.08, photo.height * 0.13))
-    )
-    paint(photo.grey, cover, colour if cloth is None else cloth)
+    """From a snug surgical mask to a scarf that reaches the lower lids and hides the jaw's line."""
+    grey, points, (across, down) = photo.grey, photo.points, _axes(photo)
+    jaw = photo.centre + (points[at.OUTLINE][4:15] - photo.centre) * (1 + 0.3 * rng.random() ** 2)
+    jaw[3:8] += down * 0.3 * rng.random() ** 3
+    jaw[[0, -1]] += down * rng.uniform(0, 0.14)
+    ridge = points[at.BRIDGE] + (points[at.NOSE] - points[at.BRIDGE]) * rng.uniform(0.1, 0.75)
+    below_eyes = rng.uniform(0.07, 0.17)
+    cheeks = [points[at.EYES[eye]].mean(0) + down * (below_eyes + rng.normal(0, 0.008)) for eye in (0, 1)]
+    tone = rng.choice([rng.uniform(170, 255), rng.uniform(5, 60), rng.uniform(60, 200)], p=[0.45, 0.35, 0.2])
+    folds = smooth_field(rng, grey.shape, (int(rng.integers(2, 7)), int(rng.integers(3, 28))))
+    colour = tone + folds * np.float32((tone + 40) * rng.uniform(0.01, 0.12))
+    if rng.random() < 0.15:  # a print
+        colour += np.sign(smooth_field(rng, grey.shape, (int(rng.integers(8, 30)),) * 2)) * rng.uniform(
+            15, 90
+        )
+    snout = points[at.NOSE] + down * 0.12 + across * photo.yaw_deg / 700
+    covers = [
+        shape(grey, np.vstack([jaw, cheeks[0], ridge, cheeks[1]])),
+        shape(grey, blob(rng, snout, photo.height * rng.uniform(0.12, 0.19))),
+    ]
+    if rng.random() < 0.5:
+        ears = points[at.OUTLINE][[14, 4]] + np.array([-across, across]) * 0.04
+        covers += [
+            shape(grey, np.array(strap), photo.height / 70)
+            for strap in zip(cheeks + down * 0.06, ears, strict=True)
+        ]
+    paint(grey, np.maximum.reduce(covers), colour if cloth is None else cloth)
     points[at.LOWER_LIP] = points[at.UPPER_LIP]
+
+
+def _lens_tint(rng: Random, reflected: Grey) -> NDArray:
+    """Dark lenses are black, shaded or mirrored, and most show some of the scene."""
+    tint = np.float32(rng.uniform(0, 50)) + reflected * np.float32(0.6 * rng.random() ** 3)
+    if rng.random() < 0.3:
+        tint = (reflected - np.float32(reflected.mean())) * np.float32(rng.uniform(0.3, 2))
+        tint += np.float32(rng.uniform(30, 200))
+    if rng.random() < 0.4:
+        tint += smooth_field(rng, reflected.shape, (2, 8)) * np.float32(rng.uniform(5, 35))
+    if rng.random() < 0.3:
+        tint += np.maximum(smooth_field(rng, reflected.shape, (16, 12)) - 1, 0) * np.float32(
+            rng.uniform(50, 300)
+        )
+    return tint.clip(0, 255)
 
 
 def glasses(rng: Random, photo: Photo, reflected: Grey, dark: bool) -> None:
     grey, axes, height = photo.grey, _axes(photo), photo.height
     lens = np.sign(_CIRCLE) * np.abs(_CIRCLE) ** rng.uniform(0.4, 1)
-    wide, tall = rng.uniform(0.78, 1.05), rng.uniform(0.1, 0.16) if dark else rng.uniform(0.07, 0.15)
+    wide, tall = rng.uniform(0.78, 1.05), rng.uniform(0.1, 0.18) if dark else rng.uniform(0.07, 0.15)
     # Seen from above or the side, the frame sits off the eyes and its rim may cross them.
-    offset = np.array([photo.yaw_deg / 900 + rng.normal(0, 0.01), rng.normal(0.02, 0.01 if dark else 0.035)])
+    offset = np.array(
+        [photo.yaw_deg / 900 + rng.normal(0, 0.01), rng.normal(0.025, 0.012 if dark else 0.035)]
+    )
     lenses = [
         photo.points[at.EYES[eye]].mean(0)
         + (offset + lens * [max(photo.eye_width(eye) / height, 0.11) * wide, tall]) @ axes
@@ -97,8 +129,7 @@ def glasses(rng: Random, photo: Photo, reflected: Grey, dark: bool) -> None:
     ]
     glass = np.maximum(*(shape(grey, one) for one in lenses))
     if dark:
-        tint = rng.uniform(0, 45) + reflected * np.float32(rng.uniform(0, 0.8) ** 3)
-        paint(grey, glass, tint, rng.uniform(0.96, 1))
+        paint(grey, glass, _lens_tint(rng, reflected), rng.uniform(0.94, 1))
         photo.sunglasses = True
     elif rng.random() < 0.5:
         paint(grey, glass, reflected, rng.uniform(0, 0.3))
@@ -117,11 +148,20 @@ def glare(rng: Random, grey: Grey, centre: NDArray, eye_width: float) -> None:
     paint(grey, shape(grey, spot), 255.0, rng.uniform(0.4, 1), soft=eye_width / 9)
 
 
+def lamps(rng: Random, grey: Grey, centre: NDArray, eye_width: float) -> None:
+    """Infrared lamps mirrored in glasses: small, white, and so bright that the exposure drops."""
+    grey[:] = cv2.convertScaleAbs(grey, alpha=min(1, rng.uniform(25, 90) / (grey.mean() + 1)))
+    spot, radius = centre + rng.normal(0, 0.45 * eye_width, 2), eye_width * rng.uniform(0.05, 0.17)
+    for _ in range(rng.integers(1, 4)):
+        paint(grey, shape(grey, blob(rng, spot, radius)), 255.0, soft=radius)
+        spot = spot + rng.normal(0, [2.5 * radius, 0.8 * radius])
+
+
 def fringe(rng: Random, photo: Photo) -> None:
     """Hair or a cap's peak down to the brows, with strands that may cross the eyes."""
     axes, between = _axes(photo), photo.points[:32].mean(0)
     across = np.linspace(-0.5, 0.5, 41)
-    edge = -rng.uniform(0.04, 0.16) + rng.normal(0, 0.08) * across + rng.normal(0, rng.uniform(0, 0.045), 41)
+    edge = -rng.uniform(0.03, 0.16) + rng.normal(0, 0.08) * across + rng.normal(0, rng.uniform(0, 0.045), 41)
     hair = np.vstack(
         [np.stack([across, edge], 1), [[0.48, -0.4], [0.2, -0.58], [-0.2, -0.58], [-0.48, -0.4]]]
     )
@@ -146,11 +186,12 @@ def obstruct(rng: Random, grey: Grey, centre: NDArray, radius: float, thing: Gre
 
 def dress(rng: Random, photo: Photo, thing: Grey) -> None:
     """By chance, what a driver may wear that leaves the eyes readable. `thing` is a faceless picture."""
-    if rng.random() < 0.22:
+    masked = rng.random() < 0.26
+    if masked:
         face_mask(rng, photo, thing if rng.random() < 0.15 else None)
     if not photo.sunglasses and rng.random() < 0.3:
         glasses(rng, photo, thing, dark=False)
         if rng.random() < 0.3:
             glare(rng, photo.grey, photo.points[at.EYES[rng.integers(2)]].mean(0), 0.18 * photo.height)
-    if rng.random() < 0.15:
+    if rng.random() < (0.3 if masked else 0.13):  # with both, only a strip of the face shows
         fringe(rng, photo)

@@ -66,7 +66,7 @@ def add_head(
         drawing.lids(rng, photo, (0, 1), 1)
     if rng.random() < 0.13:
         drawing.yawn(rng, photo)
-    if not photo.sunglasses and rng.random() < 0.05:
+    if not photo.sunglasses and rng.random() < 0.08:
         drawing.glasses(rng, photo, thing, dark=True)
     drawing.dress(rng, photo, thing)
     if rng.random() < 0.15:  # a hand, a phone or the wheel, clear of the eyes
