@@ -51,6 +51,14 @@ def cab_video(seconds: int, size_wh: tuple[int, int] = (854, 480), clips: tuple[
     return looped
 
 
+def published_video(seconds: int, clip: str) -> Path:
+    """One real clip, looped with its own encoding and frame rate."""
+    looped = CACHE / f"{clip}-{seconds}s.mp4"
+    source = DATA / "eval" / "cab" / f"{clip}.mp4"
+    _encode(looped, "-stream_loop", -1, "-i", source, "-t", seconds, "-an", "-c", "copy")
+    return looped
+
+
 def _encode(path: Path, *arguments: object) -> None:
     if not path.exists():
         CACHE.mkdir(exist_ok=True)

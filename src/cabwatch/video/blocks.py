@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cabwatch.observations import Frame
 
-_BLOCK_FRAMES = 32
-_BLOCK_BYTES = 16_000_000  # of luma; three blocks are alive at most, whatever the picture's size
+_BLOCK_FRAMES = 64
+_BLOCK_BYTES = 20_000_000  # of luma; three blocks are alive at most, whatever the picture's size
 
 
 def read_ahead(frames: Iterable[Frame]) -> Generator[list[Frame], None, None]:

@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = frozenset(_VIDEO.split())
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws text files as video
 _MAX_THREADS = 4
 _THREAD_PIXELS = 17_000_000  # each decoder thread holds pictures of its own, so 4K gets two
+_SMALL_PIXELS = 960 * 540  # up to here the networks cost as much as decoding, and keep a core to themselves
 _MAX_PIXELS = 8192 * 4320
 _SLACK_S = 0.5  # how far the frames may fall short of the stated length in a whole file
 
@@ -37,8 +38,9 @@ class VideoFile:
         self.notes: list[str] = []
         self._unread: InputContainer | None = self._open()
         stream = self._stream(self._unread)
-        affordable = _THREAD_PIXELS // max(1, stream.cctx.width * stream.cctx.height)
-        self.threads = max(1, min(threads, affordable, _MAX_THREADS))
+        pixels = max(1, stream.cctx.width * stream.cctx.height)
+        spare = threads - (pixels <= _SMALL_PIXELS)
+        self.threads = max(1, min(spare, _THREAD_PIXELS // pixels, _MAX_THREADS))
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
         self.started = _creation_time(self._unread)

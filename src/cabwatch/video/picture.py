@@ -16,7 +16,7 @@ _LUMA_FIRST = re.compile(r"nv(?:12|16|21|24|42)|(?:yuv[aj]?\d{3}p|gray)(?:(9|1[0
 
 
 def upright_grey(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Grey:
-    """The picture as a player would show it, in grey. For most video this is a view of the luma plane.
+    """The picture as a player would show it, in grey. For most video this is a copy of the luma plane.
 
     `pixel_aspect` is a pixel's width over its height, which some recorders set far from 1.
     """
@@ -47,7 +47,8 @@ def _luma(frame: av.VideoFrame) -> np.ndarray:
     if bits is None or plane.line_size < 0:
         return frame.to_ndarray(format="gray")
     rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2").reshape(frame.height, -1)[:, : frame.width]
-    return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
+    # Letting go of the frame at once keeps the decoder's few buffers in the processor's cache.
+    return rows.copy() if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
 
 
 def _turn(grey: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ from cabwatch.vision.networks import Network
 
 CLASSES = ("face", "left_eye", "right_eye")
 FACE, LEFT_EYE, RIGHT_EYE = range(3)
+# Of the sizes at which a detector searches a picture. The middle one suits a face a quarter of its side high.
+ALL_SIZES, MIDDLE_SIZE = slice(None), slice(1, 2)
 
 
 def _shrunk(grey: Grey, long_side: int) -> Grey:
@@ -21,11 +23,15 @@ def _shrunk(grey: Grey, long_side: int) -> Grey:
 
 
 def detect(
-    network: Network, grey: Grey, least_score: float, labels: tuple[int, ...] = (FACE,)
+    network: Network,
+    grey: Grey,
+    least_score: float,
+    labels: tuple[int, ...] = (FACE,),
+    sizes: slice = ALL_SIZES,
 ) -> list[NDArray]:
     """For each label, its boxes, best first: centre x, centre y, width, height in pixels, and score."""
     found, small = [], grey
-    for long_side in map(int, network.facts["long_sides"].split()):
+    for long_side in map(int, network.facts["long_sides"].split()[sizes]):
         small = _shrunk(small, long_side)
         height, width = small.shape
         padded = cv2.copyMakeBorder(small, 0, -height % 32, 0, -width % 32, cv2.BORDER_REPLICATE)

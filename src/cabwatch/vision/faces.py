@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cabwatch.observations import Grey
 from cabwatch.vision.crops import FACE_CROP_WIDTH, crop_to_picture, cut
-from cabwatch.vision.detector import detect
+from cabwatch.vision.detector import MIDDLE_SIZE, detect
 from cabwatch.vision.networks import Network, load
 from cabwatch.vision.settings import VisionSettings
 
@@ -16,6 +16,7 @@ LEAST_SCORE = 0.25  # low, since the tracker has the last word
 # The tracker's presence is about 0.99 on a face in a cab, and often over 0.5 on a headrest.
 PRESENT, SURE = 0.5, 0.85
 _MOST_PROPOSALS = 8
+_NEAR_WIDTH, _NEAR_SIDE = 3.2, 128  # in face heights, and in pixels
 _LEAST_HEIGHT = 24  # pixels; an eye is then four wide
 
 
@@ -67,9 +68,20 @@ def measure(tracker: Network, grey: Grey, centre: NDArray, height: float, roll_d
     )
 
 
-def propose(detector: Network, grey: Grey) -> NDArray:
-    """Boxes that may be faces, best first: centre x, centre y, width, height, score."""
-    (boxes,) = detect(detector, grey, LEAST_SCORE)
+def propose(detector: Network, grey: Grey, near: Face | None = None) -> NDArray:
+    """Boxes that may be faces, best first: centre x, centre y, width, height, score.
+
+    A search only `near` a face of known size takes a sixth of the time.
+    """
+    if near:
+        width, side = _NEAR_WIDTH * near.height, _NEAR_SIDE
+        x, y = near.centre.tolist()
+        (boxes,) = detect(detector, cut(grey, x, y, width, 0, (side, side)), LEAST_SCORE, sizes=MIDDLE_SIZE)
+        boxes[:, :2] -= (side - 1) / 2
+        boxes[:, :4] *= width / side
+        boxes[:, :2] += near.centre
+    else:
+        (boxes,) = detect(detector, grey, LEAST_SCORE)
     return boxes[boxes[:, 3] >= _LEAST_HEIGHT][:_MOST_PROPOSALS]
 
 

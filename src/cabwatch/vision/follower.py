@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cabwatch.observations import Frame, Grey
-from cabwatch.vision.crops import cut
 from cabwatch.vision.faces import Face, confirm, measure, propose
 from cabwatch.vision.networks import Network
 from cabwatch.vision.seat import Seat
@@ -17,6 +16,7 @@ from cabwatch.vision.seat import Seat
 _TRACK_S = (0.03, 0.19)  # when the face's picture has changed; at the latest
 _SEARCH_S = (0.09, 0.79)  # while the face is lost, rising with the time lost
 _SECOND_OPINION_S = (0.45, 3.0)  # at first and when in doubt; otherwise
+_WHOLE_PICTURE_S = (0.75, 8.9)  # while the face is lost; while it is held. Other searches stay near it
 _MOST_DOUBTS = 4
 _STILL_THERE = 0.75  # presence
 _WILDEST_TURN_DEG = 30  # between two runs; more is the tracker slipping from a profile onto an ear
@@ -26,16 +26,21 @@ _MOVED = 0.2  # mean change of the face's picture over its contrast: a shift of 
 
 def _glimpse(grey: Grey, face: Face) -> NDArray:
     """A few pixels from where the face was, which tell cheaply whether it has moved."""
-    x, y = face.centre.tolist()
-    return cut(grey, x, y, 0.8 * face.height, 0, (12, 12))
+    (x, y), reach = face.centre.tolist(), 0.4 * face.height
+    rows, columns = (
+        slice(min(max(int(at - reach), 0), side - 1), max(int(at + reach), 0) + 1)
+        for at, side in zip((y, x), grey.shape, strict=True)
+    )
+    return cv2.resize(cv2.resize(grey[rows, columns], (24, 24)), (12, 12))
 
 
 class Follower:
     def __init__(self, detector: Network, tracker: Network, side: str) -> None:
         self._detector, self._tracker, self._seat = detector, tracker, Seat(side)
         self._face: Face | None = None
+        self._last_face: Face | None = None
         self._shape: tuple[int, ...] = ()
-        self._tracked_s = self._search_due_s = -math.inf
+        self._tracked_s = self._search_due_s = self._searched_whole_s = -math.inf
         self._tracked_glimpse: NDArray | None = None
         self._moved_above = 0.0
         self._doubts = 0
@@ -43,12 +48,13 @@ class Follower:
     def follow(self, frame: Frame) -> Face | None:
         """The driver's face, or None if it is not in view."""
         if frame.grey.shape != self._shape:
-            self._shape, self._face = frame.grey.shape, None
+            self._shape, self._face, self._last_face = frame.grey.shape, None, None
             self._tracked_s = self._search_due_s = frame.time_s
         if self._face and self._is_stale(frame, self._face):
             self._track(frame, self._face)
         if frame.time_s >= self._search_due_s:
             self._search(frame)
+        self._last_face = self._face or self._last_face
         return self._face
 
     def _is_stale(self, frame: Frame, face: Face) -> bool:
@@ -79,9 +85,16 @@ class Follower:
         self._moved_above = _MOVED * glimpse.size * cv2.meanStdDev(glimpse)[1].item()
         self._seat.keep(face, self._shape, frame.time_s)
 
+    def _propose(self, frame: Frame) -> NDArray:
+        lately = frame.time_s - self._searched_whole_s < _WHOLE_PICTURE_S[self._face is not None]
+        if lately and self._seat.is_settled and self._last_face:
+            return propose(self._detector, frame.grey, near=self._last_face)
+        self._searched_whole_s = frame.time_s
+        return propose(self._detector, frame.grey)
+
     def _search(self, frame: Frame) -> None:
         """Find the driver, or check the tracker, which can hold on to the back of a head."""
-        boxes, held = propose(self._detector, frame.grey), self._face
+        boxes, held = self._propose(frame), self._face
         if held:
             own = np.array([held.distance(box) < 0.5 for box in boxes], bool)
             boxes, self._doubts = boxes[~own], 0 if own.any() else self._doubts + 1

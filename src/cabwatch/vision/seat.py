@@ -40,6 +40,11 @@ class Seat:
         self._held_s = 0.0
         self._seen_s = -math.inf
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether no face elsewhere in the picture could soon take the seat over."""
+        return self._place is not None and self._held_s >= _SETTLING_S and self._place.height >= _REAR_HEIGHT
+
     def choose(self, faces: list[Face], shape: tuple[int, ...], now_s: float) -> Face | None:
         """The driver among all the faces in view."""
         places = [(Place.of(face, shape), face) for face in sorted(faces, key=lambda face: -face.height)]
