@@ -1,27 +1,16 @@
-"""The rules alone, and `cabwatch score` as a whole process, on real lid distances."""
+"""The rules alone, on real lid distances."""
 
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from benchmarks.timing import CABWATCH, DATA, run
+from benchmarks.commands import lid_table
 from cabwatch.evaluation.metrics import markdown_table
 from cabwatch.fatigue import FatigueSettings, Rules
 from cabwatch.observations import Observations
 from cabwatch.tables import read_signal
-
-ROWS_AN_HOUR = 30 * 3600
-
-
-def _table(folder: Path, rows: int) -> Path:
-    """Vigilance tests end to end, as one CSV at 30 rows a second."""
-    lids = pl.read_parquet(DATA / "eval" / "sleep_deprivation" / "eyelids.parquet")["eyelid_a_px"]
-    path = folder / f"{rows}.csv"
-    pl.DataFrame({"time_s": np.arange(rows) / 30, "lid_px": lids[:rows]}).write_csv(path, float_precision=3)
-    return path
 
 
 def _with_a_face(observations: Observations) -> Observations:
@@ -45,8 +34,7 @@ def _microseconds(observations: Observations, block: int, method: str = "default
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        table = read_signal(_table(folder, ROWS_AN_HOUR // 2))
+        table = read_signal(lid_table(Path(scratch), 30))
         video = _with_a_face(table)
         rows = [
             ("Rules, a table in one block", _microseconds(table, len(table))),
@@ -54,9 +42,6 @@ def main() -> None:
             ("Rules, a camera, one row at a time", _microseconds(video, 1)),
             ("Rules with `--method paper`, blocks of 64", _microseconds(video, 64, "paper")),
         ]
-        for name, count in {"10 minutes": ROWS_AN_HOUR // 6, "8 hours": 8 * ROWS_AN_HOUR}.items():
-            cost = run([CABWATCH, "score", _table(folder, count), "--out", folder / "results"])
-            rows.append((f"`cabwatch score`, {name}", f"{cost.wall_s:.1f} s, {cost.peak_mb:.0f} MB"))
     print(markdown_table(["Job", "Cost"], rows))
 
 

@@ -21,6 +21,9 @@ class Cost(NamedTuple):
     cpu_s: float
     peak_mb: float
 
+    def __str__(self) -> str:
+        return f"{self.wall_s:.2f} s, {self.peak_mb:.0f} MB"
+
 
 def run(command: list, repeats: int = 1) -> Cost:
     """The run with the median wall time."""

@@ -1,8 +1,9 @@
 """cabwatch tells from a camera whether a driver is fit to drive."""
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
     from cabwatch.analysis import analyze, score
@@ -18,18 +19,13 @@ __all__ = ["CabwatchError", "Monitor", "Result", "Settings", "analyze", "load_se
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Each name is imported on first use, so that `cabwatch --help` loads none of the numerical libraries.
-_HOMES = {
-    "CabwatchError": "errors",
-    "Monitor": "live",
-    "Result": "outputs.result",
-    "Settings": "settings",
-    "analyze": "analysis",
-    "load_settings": "settings",
-    "score": "analysis",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'cabwatch' has no attribute {name!r}")
-    return getattr(import_module(f"cabwatch.{_HOMES[name]}"), name)
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "analysis": ["analyze", "score"],
+        "errors": ["CabwatchError"],
+        "live": ["Monitor"],
+        "outputs.result": ["Result"],
+        "settings": ["Settings", "load_settings"],
+    },
+)

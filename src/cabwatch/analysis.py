@@ -9,13 +9,12 @@ from pathlib import Path
 from cabwatch import tables
 from cabwatch.engine import Engine
 from cabwatch.errors import CabwatchError
-from cabwatch.files import atomic
 from cabwatch.outputs.clips import ClipRecorder
 from cabwatch.outputs.overlay import draw_overlay
 from cabwatch.outputs.result import Result
 from cabwatch.settings import Settings
 from cabwatch.speed import SpeedLimit
-from cabwatch.video import Trip, VideoWriter, read_ahead
+from cabwatch.video import Trip, read_ahead, write_behind
 
 _TABLE_BLOCK = 4096  # rows
 
@@ -46,18 +45,16 @@ def analyze(
     engine = Engine(settings, thumbnails=thumbnails)
     recorder = ClipRecorder(Path(clips)) if clips else None
     with ExitStack() as stack:
-        writer = None
+        write = None
         for frames in stack.enter_context(closing(read_ahead(trip))):
             readings, alerts = engine.see(frames)
             if recorder:
                 recorder.add(frames, alerts)
             if overlay:
-                writer = writer or stack.enter_context(
-                    VideoWriter(stack.enter_context(atomic(Path(overlay))))
-                )
+                write = write or stack.enter_context(write_behind(Path(overlay)))
                 for frame, row, reading in zip(frames, engine.latest, readings, strict=True):
                     mask = engine.observer.eye_mask(frame.grey, row)
-                    writer.write(frame.time_s, draw_overlay(frame, mask, row, reading))
+                    write(frame.time_s, draw_overlay(frame, mask, row, reading))
             if progress:
                 progress(trip.share_done(frames[-1].time_s))
     result = engine.finish(name or paths[0].name, parked.covers if parked else None)

@@ -28,7 +28,9 @@ def rig(monkeypatch):
     monkeypatch.setattr(sound, "_play", takes.put)
     speaker = Speaker()
     speaker.play("microsleep")
-    return speaker, takes.get(timeout=90)
+    while (take := takes.get(timeout=90)).__self__ is not speaker:
+        pass  # an earlier test's speaker may still ask for the device
+    return speaker, take
 
 
 def test_a_worse_tone_cuts_in_and_a_milder_one_does_not(rig):

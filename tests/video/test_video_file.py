@@ -164,9 +164,11 @@ def test_times_rise_from_zero_whatever_the_stamps(stamps):
     assert all(a < b for a, b in pairwise(found))
 
 
-def test_luma_is_not_copied():
-    frame = av.VideoFrame(100, 50, "yuv420p")
-    assert upright_grey(frame).ctypes.data == frame.planes[0].buffer_ptr
+def test_grey_is_the_luma_plane_unchanged_and_outlives_its_frame():
+    planes = np.random.default_rng(0).integers(0, 256, (75, 100), np.uint8)
+    frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+    grey = upright_grey(frame)
+    assert (grey == planes[:50]).all() and grey.flags.owndata
 
 
 def test_reading_ahead_holds_few_large_frames():

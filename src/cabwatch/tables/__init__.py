@@ -1,7 +1,8 @@
 """Reading users' tables: delimited text, and eye signals saved by cabwatch or another tracker."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from cabwatch.tables.settings import TableSettings
 
@@ -12,16 +13,12 @@ if TYPE_CHECKING:
 
 __all__ = ["TableSettings", "numbers", "read_matrix", "read_signal", "read_table"]
 
-_MODULES = {
-    "numbers": "cells",
-    "read_matrix": "delimited",
-    "read_signal": "signal",
-    "read_table": "delimited",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """The readers load on first use, since Polars is slow to import and every command needs the settings."""
-    if name not in _MODULES:
-        raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+# The readers load on first use, since Polars is slow to import and every command needs the settings.
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "cells": ["numbers"],
+        "delimited": ["read_matrix", "read_table"],
+        "signal": ["read_signal"],
+    },
+)

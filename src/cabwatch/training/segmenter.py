@@ -36,7 +36,8 @@ MIDDLE = np.array([47.5, 31.5])
 UNLABELLED = -1.0
 DECOYS_TRIED, DECOYS_KEPT = 16, 4
 # Lid gaps in eye widths. The labelling model never shuts an eye fully, and between these it cannot tell a
-# shut eye from a narrow one or a glance down, so such eyes teach no state, unless its blink score also says open.
+# shut eye from a narrow one or a glance down, so such eyes teach no state. Above the middle one, a low
+# blink score makes it a narrow open eye.
 SHUT_GAP, NARROW_GAP, OPEN_GAP = 0.06, 0.09, 0.135
 
 Drawn = tuple[Grey, Grey, float, float]  # picture, mask, closed, hidden

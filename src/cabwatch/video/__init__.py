@@ -4,7 +4,7 @@ from cabwatch.video.blocks import read_ahead
 from cabwatch.video.file import VIDEO_SUFFIXES, VideoFile
 from cabwatch.video.picture import upright_grey
 from cabwatch.video.trip import Part, Trip
-from cabwatch.video.writer import VideoWriter, write_video
+from cabwatch.video.writer import VideoWriter, write_behind, write_video
 
 __all__ = [
     "VIDEO_SUFFIXES",
@@ -14,5 +14,6 @@ __all__ = [
     "VideoWriter",
     "read_ahead",
     "upright_grey",
+    "write_behind",
     "write_video",
 ]

@@ -1,6 +1,8 @@
 """H.264 video that any browser plays."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Self
@@ -57,6 +59,21 @@ class VideoWriter:
         with self._container:
             if self._last_tick >= 0:
                 self._container.mux(self._stream.encode(None))
+
+
+@contextmanager
+def write_behind(path: Path) -> Iterator[Callable[[float, NDArray[np.uint8]], None]]:
+    """Gives a function that encodes a picture while the caller draws the next. The file appears whole."""
+    with atomic(path) as partial, VideoWriter(partial) as writer, ThreadPoolExecutor(1, "encode") as encoder:
+        last = encoder.submit(lambda: None)
+
+        def write(time_s: float, picture: NDArray[np.uint8]) -> None:
+            nonlocal last
+            last.result()
+            last = encoder.submit(writer.write, time_s, picture)
+
+        yield write
+        last.result()
 
 
 def write_video(path: Path, frames: Iterable[Frame], crf: int = 23) -> None:

@@ -75,8 +75,8 @@ def _on_labelled_face(boxes: NDArray, truth: NDArray) -> NDArray:
     return boxes[np.linalg.norm(boxes[:, :2] - middle, axis=1) < reach]
 
 
-def evaluate(path: Path, settings: VisionSettings) -> str:
-    rows = []
+def precisions(path: Path, settings: VisionSettings) -> Iterator[tuple[str, int, str, list[float]]]:
+    """For each set and stage: the set's name and size, the stage, and the AP of the left and right eye."""
     for name, samples in _sets(path):
         for stage, find in (("detector", _detector_boxes), ("detector, then tracker", _tracker_boxes)):
             found = [find(grey, settings) for grey, _ in samples]
@@ -87,7 +87,12 @@ def evaluate(path: Path, settings: VisionSettings) -> str:
                     for both, (_, truth) in zip(found, samples, strict=True)
                 ]
                 scores.append(average_precision(boxes, [t[t[:, 0] == label, 1:] for _, t in samples]))
-            rows.append(
-                [name, len(samples), stage, *(f"{score:.3f}" for score in (*scores, np.mean(scores)))]
-            )
+            yield name, len(samples), stage, scores
+
+
+def evaluate(path: Path, settings: VisionSettings) -> str:
+    rows = [
+        [*names, *(f"{score:.3f}" for score in (*scores, np.mean(scores)))]
+        for *names, scores in precisions(path, settings)
+    ]
     return markdown_table(["Set", "Pictures", "Boxes from", "AP left", "AP right", "mAP"], rows)

@@ -41,7 +41,7 @@ def _mask(segmenter: Network, crop: NDArray, size_wh: tuple[int, int]) -> NDArra
     return cv2.resize(segment(segmenter, [crop])[0][0], size_wh) > 0.5
 
 
-def _on_crops(segmenter: Network, faces: list[OutlinedFace]) -> Iterator[Pair]:
+def on_crops(segmenter: Network, faces: list[OutlinedFace]) -> Iterator[Pair]:
     for face in faces:
         across = face.left.centre - face.right.centre
         for eye in (face.right, face.left):
@@ -84,7 +84,7 @@ def evaluate(path: Path, settings: VisionSettings) -> str:
     else:
         for source, faces in read_outlines(path).items():
             cropped, whole = (
-                mask_scores(_on_crops(segmenter, faces)),
+                mask_scores(on_crops(segmenter, faces)),
                 mask_scores(_on_pictures(settings, faces)),
             )
             rows.append([source, 2 * len(faces), "crops two eye widths wide", *(f"{s:.3f}" for s in cropped)])

@@ -17,7 +17,7 @@ from cabwatch.settings import Settings
 from cabwatch.vision import Observer
 from cabwatch.vision.crops import cut
 from cabwatch.vision.eyes import segment
-from cabwatch.vision.networks import load
+from cabwatch.vision.networks import Network, load
 
 NO_FACE = -1
 _SURELY_OPEN = 0.15  # lid gap in eye widths, by the outline's labels
@@ -84,16 +84,16 @@ def by_group(folder: Path, settings: Settings) -> str:
     return markdown_table(["Group", "Faces", "Missed", "With open eyes", "Read as closed"], rows)
 
 
-def infrared(folder: Path, settings: Settings) -> str:
-    """The segmenter's closed output against the labels of the validation eyes."""
-    eyes, segmenter = (
-        _validation(folder / "eyes_nir.parquet", "eye", "closed", "subject"),
-        load("segmenter", settings.vision.segmenter),
-    )
-    crops = []
+def infrared_hits(folder: Path, segmenter: Network) -> tuple[NDArray, int]:
+    """Whether the closed output agrees with the label of each validation eye, and the number of people."""
+    eyes, crops = _validation(folder / "eyes_nir.parquet", "eye", "closed", "subject"), []
     for picture, points in eyes.select("image", "eye").iter_rows():
         eye = OutlinedEye(np.reshape(points, (-1, 2)))
         crops.append(cut(decode(picture), eye.centre[0], eye.centre[1], 2 * eye.width, 0, segmenter.size_wh))
-    right = (segment(segmenter, crops)[1][:, 0] > 0.5) == eyes["closed"].to_numpy()
-    row = [len(eyes), eyes["subject"].n_unique(), f"{right.mean():.1%}"]
+    return (segment(segmenter, crops)[1][:, 0] > 0.5) == eyes["closed"].to_numpy(), eyes["subject"].n_unique()
+
+
+def infrared(folder: Path, settings: Settings) -> str:
+    right, people = infrared_hits(folder, load("segmenter", settings.vision.segmenter))
+    row = [len(right), people, f"{right.mean():.1%}"]
     return markdown_table(["Near-infrared eyes", "People", "Open or closed read right"], [row])
