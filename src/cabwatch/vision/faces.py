@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.typing import NDArray
 
@@ -37,6 +37,7 @@ class Face:
     mouth_opening: float  # in face heights
     presence: float
     sunglasses: float
+    score: float = 0.0  # the detector's, where it has just seen this face
 
     def distance(self, point: NDArray) -> float:
         """From the face's centre, in face heights."""
@@ -96,9 +97,11 @@ def confirm(tracker: Network, grey: Grey, boxes: NDArray, least_presence: float 
             if face.presence > 0.3:
                 face = measure(tracker, grey, face.centre, face.height, face.roll_deg)
         sure = 1 - face.presence < (1 - least_presence) * min(1, 2 * box[4] ** 2)
-        if sure and all(other.distance(face.centre) > 0.4 for other in found):
-            found.append(face)
-            yield face
+        # Fed its own result, the tracker can wander off to something that the detector never proposed.
+        in_box = face.distance(box) < 0.6 and 0.5 < face.height / box[3] < 2
+        if sure and in_box and all(other.distance(face.centre) > 0.4 for other in found):
+            found.append(replace(face, score=float(box[4])))
+            yield found[-1]
 
 
 def find_faces(

@@ -97,6 +97,7 @@ class Follower:
         boxes, held = self._propose(frame), self._face
         if held:
             own = np.array([held.distance(box) < 0.5 for box in boxes], bool)
+            held = replace(held, score=float(boxes[own, 4].max(initial=0)))
             boxes, self._doubts = boxes[~own], 0 if own.any() else self._doubts + 1
             if self._doubts >= _MOST_DOUBTS or (self._doubts and held.presence < 0.98):
                 held = None

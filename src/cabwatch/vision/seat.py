@@ -11,7 +11,8 @@ _SIZES = (0.68, 1.8)  # of the usual face height; a rear passenger is about half
 _SETTLING_S = 1.0  # until then, a larger face that was missed at first takes the seat
 _REAR_HEIGHT = 0.2  # of the picture's shorter side
 _MOVED_CAMERA_S = 60.0
-_CERTAIN = 0.98  # presence; a headrest that took the seat would hide the driver for a minute
+# Both networks must be sure of a face that takes the seat: a headrest would hide the driver for a minute.
+_CERTAIN_PRESENCE, _CERTAIN_SCORE = 0.98, 0.6
 
 
 class Place(NamedTuple):
@@ -37,25 +38,28 @@ class Seat:
         self._side = side
         self._place: Place | None = None
         self._passengers: list[Place] = []
+        self._was_certain = False  # of a face in this seat
         self._held_s = 0.0
         self._seen_s = -math.inf
 
     @property
     def is_settled(self) -> bool:
         """Whether no face elsewhere in the picture could soon take the seat over."""
-        return self._place is not None and self._held_s >= _SETTLING_S and self._place.height >= _REAR_HEIGHT
+        in_front = self._place is not None and self._place.height >= _REAR_HEIGHT
+        return in_front and self._was_certain and self._held_s >= _SETTLING_S
 
     def choose(self, faces: list[Face], shape: tuple[int, ...], now_s: float) -> Face | None:
         """The driver among all the faces in view."""
         places = [(Place.of(face, shape), face) for face in sorted(faces, key=lambda face: -face.height)]
         places = [(place, face) for place, face in places if self._on_side(place)]
-        claims = [place for place, face in places if face.presence > _CERTAIN]
+        claims = [place for place, face in places if _is_certain(face)]
         if self._place is None:  # a doubtful face may take a free seat, if no surer one of its size does
             claims = [
                 place for place, _ in places if not claims or place in claims or _dwarfs(place, claims[0])
             ]
         if claims and self._gives_way_to(claims[0], now_s):
             self._place, self._passengers, self._held_s, self._seen_s = claims[0], [], 0.0, now_s
+            self._was_certain = False
         seat = self._place
         if seat is None or not (seated := [pair for pair in places if seat.holds(pair[0])]):
             return None
@@ -63,6 +67,7 @@ class Seat:
         taken, driver = min(seated, key=lambda pair: _unlikeness(pair[0], seat))
         if any(_unlikeness(taken, other) < _unlikeness(taken, seat) for other in self._passengers):
             return None
+        self._was_certain |= _is_certain(driver)
         for place, face in places:
             if face is not driver and not seat.holds(place) and not self._is_passenger(place):
                 self._passengers.append(place)
@@ -92,8 +97,12 @@ class Seat:
         larger = largest.height / self._place.height
         just_started = self._held_s < _SETTLING_S and larger > 1.15
         took_the_rear_seat = _dwarfs(largest, self._place)
-        camera_moved = now_s - self._seen_s > _MOVED_CAMERA_S and larger > _SIZES[0]
-        return just_started or took_the_rear_seat or (camera_moved and not self._is_passenger(largest))
+        vacant = (now_s - self._seen_s > _MOVED_CAMERA_S or not self._was_certain) and larger > _SIZES[0]
+        return just_started or took_the_rear_seat or (vacant and not self._is_passenger(largest))
+
+
+def _is_certain(face: Face) -> bool:
+    return face.presence > _CERTAIN_PRESENCE and face.score > _CERTAIN_SCORE
 
 
 def _dwarfs(place: Place, other: Place) -> bool:
