@@ -3,7 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cabwatch.evaluation.vision.blinks import Labels, Tally, tally
+from cabwatch.errors import CabwatchError
+from cabwatch.evaluation.vision.blinks import Labels, Tally, read_labels, tally
+from cabwatch.evaluation.vision.clips import read_clips
 from cabwatch.evaluation.vision.detection import average_precision, overlaps
 from cabwatch.evaluation.vision.segmentation import mask_scores
 from cabwatch.events import Event
@@ -34,3 +36,17 @@ def test_a_blink_is_matched_once_and_unlabelled_frames_do_not_count():
     spans = [(8, 9), (12, 14), (46, 48), (70, 72)]  # two frames early, again, three late, past the labels
     events = [Event("blink", start / 30, end / 30, "") for start, end in spans]
     assert tally(events, Labels(Path(), np.arange(60), ids), np.arange(90) / 30) == Tally(1, 2, 1)
+
+
+@pytest.mark.parametrize("header", ["clip,frame,blink_id", "Clip,Frame,Blink ID", "CLIP,frame,blink-id"])
+def test_blink_labels_are_read_however_their_header_is_spelled(tmp_path, header):
+    (tmp_path / "labels.csv").write_text(f"{header}\na.mp4,0,-1\na.mp4,1,7\n")
+    (labels,) = read_labels(tmp_path)
+    assert (labels.frames.tolist(), labels.blink_ids.tolist()) == ([0, 1], [-1, 7])
+
+
+@pytest.mark.parametrize("read", [read_labels, read_clips])
+def test_labels_with_no_rows_are_refused(tmp_path, read):
+    (tmp_path / "labels.csv").write_text("clip,expected,frame,blink_id\n")
+    with pytest.raises(CabwatchError, match="lists no"):
+        read(tmp_path)

@@ -44,7 +44,9 @@ def read_decisions(out: Path) -> list[Decision]:
     for decision, recording, kind, start_s, end_s in zip(*words, *times, strict=True):
         if decision not in _CHOICES:
             raise CabwatchError(f"{path}: the decision {decision!r} is neither confirmed nor dismissed")
-        if not (recording and kind in SEVERITY and start_s <= end_s):
+        if kind and kind not in SEVERITY:
+            raise CabwatchError(f"{path}: {kind!r} is not a kind of event")
+        if not (recording and kind and start_s <= end_s):
             raise CabwatchError(
                 f"{path}: decision {len(decisions) + 1} lacks its recording_id, kind or times"
             )

@@ -30,7 +30,7 @@ def read_table(path: Path, required: Sequence[str] = ()) -> pl.DataFrame:
     header = _find_header(head, required)
     if header is None:
         raise CabwatchError(f"{path}: no line of column names above the data")
-    names = [" ".join(name.lower().split()) for name in head[header]]
+    names = [_name(cell, required) for cell in head[header]]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise CabwatchError(f"{path}: two columns are named {twice[0]!r}")
     if missing := [name for name in required if name not in names]:
@@ -101,10 +101,17 @@ def _find_separator(lines: list[str]) -> str:
     return " " if spaced else best if longest_run(best) else ","
 
 
+def _name(cell: str, required: Sequence[str]) -> str:
+    """A column's name. A required `blink_id` may be written "Blink ID"."""
+    words = cell.lower().split()
+    joined = "_".join(words).replace("-", "_")
+    return joined if joined in required else " ".join(words)
+
+
 def _find_header(head: list[list[str]], required: Sequence[str]) -> int | None:
     """The line of column names, below any title and export details."""
     for line, row in enumerate(head):
-        if required and set(required) <= {" ".join(cell.lower().split()) for cell in row}:
+        if required and set(required) <= {_name(cell, required) for cell in row}:
             return line
     filled = {line: row for line, row in enumerate(head) if any(row)}
     if not filled:

@@ -42,6 +42,8 @@ def read_labels(folder: Path) -> list[Labels]:
     if path.exists():
         table = read_table(path, required=("clip", "frame", "blink_id"))
         frames, ids = numbers(table, "frame", path), np.nan_to_num(numbers(table, "blink_id", path), nan=-1)
+        if table.is_empty():
+            raise CabwatchError(f"{path}: it lists no frame")
         if not (frames >= 0).all():
             raise CabwatchError(f"{path}: every row needs a frame number from 0 up")
         clips = table["clip"].cast(str).to_numpy()

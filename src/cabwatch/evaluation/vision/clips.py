@@ -53,6 +53,8 @@ def read_clips(folder: Path) -> list[Clip]:
     path = folder / "labels.csv"
     rows = read_table(path, required=("clip", "expected")).select("clip", "expected").iter_rows()
     clips = [Clip(folder / str(name), "_".join(str(expected).lower().split())) for name, expected in rows]
+    if not clips:
+        raise CabwatchError(f"{path}: it lists no clip")
     if wrong := [clip.expected for clip in clips if clip.expected not in OUTCOMES]:
         raise CabwatchError(f"{path}: {wrong[0]!r} is none of {', '.join(OUTCOMES)}")
     return clips
