@@ -34,3 +34,16 @@ def test_a_driver_who_gets_in_takes_the_seat_from_a_headrest():
 def test_a_driver_who_was_once_seen_clearly_keeps_the_seat_in_poor_light():
     dim, passenger = face(200, 150, score=0.4), face(700, 150)
     assert seat_held_by(face(200, 150), 5).choose([dim, passenger], SHAPE, 5) is dim
+
+
+def test_a_driver_behind_a_fringe_takes_the_seat_from_a_clear_rear_passenger():
+    rear, fringed = face(300, 70), face(650, 115, score=0.35)
+    seat = seat_held_by(rear, 0.4)
+    assert seat.choose([fringed, rear], SHAPE, 0.45) is rear
+    assert seat.choose([fringed, rear], SHAPE, 0.9) is fringed
+    assert seat.choose([fringed, rear], SHAPE, 1.35) is fringed
+
+
+def test_a_distant_driver_takes_the_seat_from_a_shape_that_vanished():
+    driver = face(200, 90)
+    assert seat_held_by(face(700, 260, score=0.3), 0.3).choose([driver], SHAPE, 1.5) is driver

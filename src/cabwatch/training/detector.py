@@ -57,8 +57,9 @@ class Detector(Task):
                 continue
             x, y = offset = np.array(corner) * tile
             part = scene[y : y + tile, x : x + tile].copy()
-            height = tile * np.exp(rng.uniform(np.log(0.3), np.log(0.95 if tile == side else 0.8)))
+            height = tile * np.exp(rng.uniform(np.log(0.3), np.log(0.95 if tile == side else 1.2)))
             margin = height * np.array([0.3, 0.35] if tile == side else [0.45, 0.55])
+            margin = margin.clip(max=0.45 * tile)  # the largest are cut off, as by the picture's edge
             photo = add_head(
                 rng, self.album, part, rng.uniform(margin, tile - margin), height, rng.normal(0, 14)
             )

@@ -107,7 +107,7 @@ class Follower:
         if self._face is None:
             wait_s = min(_SEARCH_S[0] + 0.15 * (frame.time_s - self._tracked_s), _SEARCH_S[1])
         elif self._face is held:
-            wait_s = _SECOND_OPINION_S[0 if self._doubts else 1]
+            wait_s = _SECOND_OPINION_S[0 if self._doubts or self._seat.is_new else 1]
         else:
             wait_s, self._doubts = _SECOND_OPINION_S[0], 0
             self._tracked_s, self._tracked_glimpse = frame.time_s, None

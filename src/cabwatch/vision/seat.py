@@ -9,6 +9,7 @@ _MEMORY_S = 20.0  # the seat is where the driver's face has been over about this
 _REACH = 1.25  # face heights to either side; the next seat is about two away
 _SIZES = (0.68, 1.8)  # of the usual face height; a rear passenger is about half
 _SETTLING_S = 1.0  # until then, a larger face that was missed at first takes the seat
+_NEW_S = 5.0
 _REAR_HEIGHT = 0.2  # of the picture's shorter side
 _MOVED_CAMERA_S = 60.0
 # Both networks must be sure of a face that takes the seat: a headrest would hide the driver for a minute.
@@ -38,6 +39,7 @@ class Seat:
         self._side = side
         self._place: Place | None = None
         self._passengers: list[Place] = []
+        self._larger: list[Place] = []
         self._was_certain = False  # of a face in this seat
         self._held_s = 0.0
         self._seen_s = -math.inf
@@ -48,6 +50,11 @@ class Seat:
         in_front = self._place is not None and self._place.height >= _REAR_HEIGHT
         return in_front and self._was_certain and self._held_s >= _SETTLING_S
 
+    @property
+    def is_new(self) -> bool:
+        """Whether it is worth looking often for a driver who was missed at first."""
+        return not self.is_settled and self._held_s < _NEW_S
+
     def choose(self, faces: list[Face], shape: tuple[int, ...], now_s: float) -> Face | None:
         """The driver among all the faces in view."""
         places = [(Place.of(face, shape), face) for face in sorted(faces, key=lambda face: -face.height)]
@@ -57,6 +64,8 @@ class Seat:
             claims = [
                 place for place, _ in places if not claims or place in claims or _dwarfs(place, claims[0])
             ]
+        elif self._place.height < _REAR_HEIGHT:
+            claims = self._in_front(places, self._place) + claims
         if claims and self._gives_way_to(claims[0], now_s):
             self._place, self._passengers, self._held_s, self._seen_s = claims[0], [], 0.0, now_s
             self._was_certain = False
@@ -82,6 +91,15 @@ class Seat:
         pairs = zip(self._place, Place.of(face, shape), strict=True)
         self._place = Place(*(old + share * (new - old) for old, new in pairs))
 
+    def _in_front(self, places: list[tuple[Place, Face]], seat: Place) -> list[Place]:
+        """Faces much larger than the one held, for the second search running.
+
+        A driver behind a fringe or a hand may never be certain, while a rear passenger is.
+        """
+        before = self._larger
+        self._larger = [p for p, face in places if _dwarfs(p, seat) and face.presence > _CERTAIN_PRESENCE]
+        return [place for place in self._larger if any(other.holds(place) for other in before)]
+
     def _on_side(self, place: Place) -> bool:
         overlap = 0.15 * place.height_across  # a face on the middle line is on both sides
         return {"left": place.x < 0.5 + overlap, "right": place.x > 0.5 - overlap}.get(self._side, True)
@@ -98,7 +116,8 @@ class Seat:
         just_started = self._held_s < _SETTLING_S and larger > 1.15
         took_the_rear_seat = _dwarfs(largest, self._place)
         vacant = (now_s - self._seen_s > _MOVED_CAMERA_S or not self._was_certain) and larger > _SIZES[0]
-        return just_started or took_the_rear_seat or (vacant and not self._is_passenger(largest))
+        vanished = not self._was_certain and self._held_s < _SETTLING_S < now_s - self._seen_s
+        return just_started or took_the_rear_seat or vanished or (vacant and not self._is_passenger(largest))
 
 
 def _is_certain(face: Face) -> bool:
@@ -107,7 +126,7 @@ def _is_certain(face: Face) -> bool:
 
 def _dwarfs(place: Place, other: Place) -> bool:
     """Whether the other is a rear passenger beside this one."""
-    return other.height < _REAR_HEIGHT and place.height > 1.6 * other.height
+    return other.height < _REAR_HEIGHT and place.height > 1.5 * other.height
 
 
 def _unlikeness(place: Place, seat: Place) -> float:
