@@ -87,7 +87,7 @@ class Segmenter(Task):
             grey, mask, closed, hidden = self._own_eye(rng, *pick(rng, self.own))
         else:
             kind = rng.random()
-            draw = self._infrared_eye if kind < 0.24 else self._no_eye if kind < 0.29 else self._visible_eye
+            draw = self._infrared_eye if kind < 0.28 else self._no_eye if kind < 0.32 else self._visible_eye
             grey, mask, closed, hidden = draw(rng)
         target = cv2.resize(mask, self.size_wh, interpolation=cv2.INTER_AREA) / np.float32(255)
         # A picture that is already flat, as most infrared ones are, would drown in more camera noise.
@@ -153,14 +153,14 @@ class Segmenter(Task):
             low, high = np.percentile(grey[::4, ::4], [1, 90])
             gain = 110 / (high - low + 8)
             grey = np.asarray(cv2.convertScaleAbs(grey, alpha=gain, beta=50 - low * gain), np.uint8)
-        grey, state = warp(grey, matrix, CANVAS), float(closed)
-        if closed and length(outline[12] - outline[4]) > 0.23 * length(outline[8] - outline[0]):
-            state = UNLABELLED  # caught halfway through a blink, when it looks like any narrow eye
-        elif not closed and rng.random() < 0.1:
+        grey = warp(grey, matrix, CANVAS)
+        # The set calls an eye closed from halfway through a blink. Its mask still shows what is left open.
+        ajar = length(outline[12] - outline[4]) > 0.23 * length(outline[8] - outline[0])
+        if not closed and rng.random() < 0.1:
             outline = close_lid(grey, outline, rng.uniform(0.1, 0.5), lashes=0.1)
         if rng.random() < 0.25:
             drawing.lamps(rng, grey, outline.mean(0), 46)
-        return grey, _mask(outline, state), state, 0
+        return grey, _mask(outline, closed and not ajar), float(closed), 0
 
     def _no_eye(self, rng: Random) -> Drawn:
         """A crop that missed. A brow or a mouth looks much like a shut eye."""

@@ -157,11 +157,15 @@ def lamps(rng: Random, grey: Grey, centre: NDArray, eye_width: float) -> None:
         spot = spot + rng.normal(0, [2.5 * radius, 0.8 * radius])
 
 
-def fringe(rng: Random, photo: Photo) -> None:
-    """Hair or a cap's peak down to the brows, with strands that may cross the eyes."""
+def fringe(rng: Random, photo: Photo, lower: float = 0) -> None:
+    """Hair or a cap's peak down to the brows, with strands that may cross the eyes.
+
+    One side hangs `lower` by that many face heights.
+    """
     axes, between = _axes(photo), photo.points[:32].mean(0)
     across = np.linspace(-0.5, 0.5, 41)
     edge = -rng.uniform(0.03, 0.16) + rng.normal(0, 0.08) * across + rng.normal(0, rng.uniform(0, 0.045), 41)
+    edge += lower * (0.5 + 3 * across * rng.choice([-1, 1])).clip(0.2, 1)
     hair = np.vstack(
         [np.stack([across, edge], 1), [[0.48, -0.4], [0.2, -0.58], [-0.2, -0.58], [-0.48, -0.4]]]
     )
