@@ -59,6 +59,11 @@ def test_a_bright_cab_does_not_hide_a_dark_face():
     assert (watch((picture, 1))[0]["eye_closed"] > 0.8).all()
 
 
+def test_eyes_too_small_to_read_are_neither_open_nor_shut():
+    (seen,) = watch((cv2.resize(AWAKE, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA), 1))
+    assert (seen["face_height"] < 32).all() and np.isnan(seen["eye_opening"]).all()
+
+
 def test_an_eye_out_of_the_picture_is_not_a_wink():
     (face,) = find_faces(AWAKE)
     slid = [(np.roll(AWAKE, -x, 1), 0.2) for x in range(0, int(face.right_eye[0]) + 15, 10)]

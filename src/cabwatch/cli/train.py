@@ -31,7 +31,7 @@ def _run(make_task: "Callable[[], Task]", out: Path, steps: int, seed: int) -> N
 
 
 @train.command()
-def detector(data: Data, out: Out, size: Size = "slim", steps: Steps = 5000, seed: Seed = 0) -> None:
+def detector(data: Data, out: Out, size: Size = "slim", steps: Steps = 25000, seed: Seed = 0) -> None:
     """Train YOLOv4-tiny to find faces and eyes."""
     with needs_extra("train"):
         from cabwatch.training.detector import Detector
@@ -39,7 +39,7 @@ def detector(data: Data, out: Out, size: Size = "slim", steps: Steps = 5000, see
 
 
 @train.command()
-def tracker(data: Data, out: Out, steps: Steps = 11000, seed: Seed = 0) -> None:
+def tracker(data: Data, out: Out, steps: Steps = 51000, seed: Seed = 0) -> None:
     """Train the face tracker."""
     with needs_extra("train"):
         from cabwatch.training.tracker import Tracker
@@ -56,7 +56,7 @@ def segmenter(
         bool,
         typer.Option("--imagenet", help="Download timm's MobileNetV2 and start the paper's size from it."),
     ] = False,
-    steps: Steps = 18000,
+    steps: Steps = 62000,
     seed: Seed = 0,
 ) -> None:
     """Train IDLN to outline an eye, and tell closed and hidden."""

@@ -9,7 +9,7 @@ from cabwatch.fatigue.settings import FatigueSettings
 
 _FALLING = 0.87  # of the recent level
 _WIDEST = 1.15  # a return from a wide stare, or from a glitch, is no blink
-_RECOVERED = 0.55  # of the way back up
+_RECOVERED = 0.5  # of the way back up
 _LEVEL_S, _JITTER_S = 0.15, 1.0  # memories
 _ABOVE_JITTER = 5.0  # a noisy signal needs a deeper fall
 

@@ -128,8 +128,10 @@ class Segmenter(Task):
         if not photo.sunglasses and rng.random() < 0.05:
             drawing.glasses(rng, photo, thing, dark=True)
         drawing.dress(rng, photo, thing)
-        covered = rng.random() < 0.035
-        if covered:
+        covered = rng.random() < 0.05
+        if rng.random() < (0.35 if covered else 0.1):
+            drawing.strands(rng, photo, eye, over=covered)
+        elif covered:
             drawing.obstruct(rng, photo.grey, photo.points[EYES[eye]].mean(0), 0.11 * photo.height, thing)
         elif rng.random() < 0.12:  # the picture's edge, a hand or hair beside the eye
             aside = photo.points[EYES[eye]].mean(0) + np.array([rng.choice([-1, 1]) * 0.27 * photo.height, 0])

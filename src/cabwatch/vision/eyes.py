@@ -10,7 +10,7 @@ from cabwatch.vision.crops import EYE_CROP_WIDTH, cut
 from cabwatch.vision.faces import Face
 from cabwatch.vision.networks import Network
 
-HIDDEN = 0.33  # chance from which an eye is not read; a lens or a shadow gives an empty mask, as shut lids do
+HIDDEN = 0.5
 _LEAST_HEIGHT = 32  # pixels of a face, at which open lids are one pixel apart
 _BATCH = 32  # crops; more no longer fit the processor's cache
 
@@ -47,6 +47,9 @@ def read_eyes(segmenter: Network, seen: Sequence[tuple[Grey, Face]]) -> dict[str
     masks, states = segment(segmenter, crops)
     opening, closed = lid_gaps(masks).reshape(-1, 2), states[:, 0].reshape(-1, 2)
     hidden = np.maximum(states[:, 1].reshape(-1, 2), [_hidden_by_face(grey, face) for grey, face in seen])
+    # A lens or a shadow gives an empty mask, as shut lids do. So an eye that may be hidden, and looks
+    # neither clearly open nor clearly shut, counts as hidden.
+    hidden = np.minimum(hidden * (1 + 3 * closed * (1 - closed)), 1)
     # The nearer eye is the wider one, and is seen better.
     weights = np.square([face.eye_widths for _, face in seen]) * np.maximum(HIDDEN - hidden, 0)
     total = weights.sum(1)

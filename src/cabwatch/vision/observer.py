@@ -15,7 +15,7 @@ from cabwatch.vision.networks import load
 from cabwatch.vision.settings import VisionSettings
 
 _CLEAR_EYE = 0.2  # chance of being hidden
-_SURE_WITHOUT_EYES = 0.99  # presence
+_SURE_WITHOUT_EYES = 0.96  # presence
 _DARK = 28  # grey level that nearly all of a dark picture stays under; video black is 16
 _FEATURELESS = 2.5  # mean grey step between coarse cells, which sensor noise does not reach
 

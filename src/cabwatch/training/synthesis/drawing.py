@@ -157,15 +157,11 @@ def lamps(rng: Random, grey: Grey, centre: NDArray, eye_width: float) -> None:
         spot = spot + rng.normal(0, [2.5 * radius, 0.8 * radius])
 
 
-def fringe(rng: Random, photo: Photo, lower: float = 0) -> None:
-    """Hair or a cap's peak down to the brows, with strands that may cross the eyes.
-
-    One side hangs `lower` by that many face heights.
-    """
+def fringe(rng: Random, photo: Photo) -> None:
+    """Hair or a cap's peak down to the brows, with strands that may cross the eyes."""
     axes, between = _axes(photo), photo.points[:32].mean(0)
     across = np.linspace(-0.5, 0.5, 41)
     edge = -rng.uniform(0.03, 0.16) + rng.normal(0, 0.08) * across + rng.normal(0, rng.uniform(0, 0.045), 41)
-    edge += lower * (0.5 + 3 * across * rng.choice([-1, 1])).clip(0.2, 1)
     hair = np.vstack(
         [np.stack([across, edge], 1), [[0.48, -0.4], [0.2, -0.58], [-0.2, -0.58], [-0.48, -0.4]]]
     )
@@ -174,6 +170,24 @@ def fringe(rng: Random, photo: Photo, lower: float = 0) -> None:
     paint(
         photo.grey, shape(photo.grey, between + hair @ axes), colour, rng.uniform(0.8, 1), photo.height / 70
     )
+
+
+def strands(rng: Random, photo: Photo, eye: int, over: bool) -> None:
+    """Dark hair that ends just above the eye, or hangs `over` it, with loose strands below."""
+    grey, axes = photo.grey, _axes(photo)
+    lid = photo.points[[16 * eye, 16 * eye + 8]].mean(0)
+    open_by = photo.lid_gap(eye) * 0.18
+    lid = lid + axes[1] * (rng.uniform(0.03, 0.08) if over else -max(0.025, 0.6 * open_by))
+    across = np.linspace(-0.2, 0.2, 25)
+    edge = -rng.uniform(0, 0.025) - np.abs(rng.normal(0, rng.uniform(0, 0.01 if over else 0.08), 25))
+    edge += np.maximum(np.abs(across) - 0.08, 0) * rng.uniform(0, 1.5) * (across * rng.normal() > 0)
+    hair = np.vstack([np.stack([across, edge], 1), [[0.22, -0.3], [-0.22, -0.3]]])
+    covers, slant = [shape(grey, lid + hair @ axes)], rng.normal(0, 0.07)
+    for x in rng.normal(0, 0.09, rng.integers(0, 6)):
+        line = np.array([[x + slant, -0.15], [x, 0], [x - slant, rng.uniform(0, 0.08)]])
+        covers.append(shape(grey, lid + line @ axes, photo.height * rng.uniform(0.003, 0.012), closed=False))
+    colour = float(grey.mean()) * rng.uniform(0.1, 0.5) * (1 + 0.3 * smooth_field(rng, grey.shape, (20, 2)))
+    paint(grey, np.maximum.reduce(covers), colour, 1 if over else rng.uniform(0.7, 1), photo.height / 90)
 
 
 def obstruct(rng: Random, grey: Grey, centre: NDArray, radius: float, thing: Grey) -> None:

@@ -69,8 +69,11 @@ def add_head(
     if not photo.sunglasses and rng.random() < 0.08:
         drawing.glasses(rng, photo, thing, dark=True)
     drawing.dress(rng, photo, thing)
-    if rng.random() < 0.08:  # one eye is enough to follow a face by
-        drawing.fringe(rng, photo, lower=rng.uniform(0.06, 0.16))
+    if rng.random() < 0.18:  # the eyes are not always below the hair, and one is enough to follow a face by
+        drawing.fringe(rng, photo)
+        covered = rng.integers(3)
+        for eye in (0, 1):
+            drawing.strands(rng, photo, eye, over=bool(eye == covered))
     if rng.random() < 0.15:  # a hand, a phone or the wheel, clear of the eyes
         where = centre + height * np.array([rng.uniform(-0.5, 0.5), rng.uniform(0.25, 0.6)])
         drawing.obstruct(rng, scene, where, height * 0.17, thing)
