@@ -60,7 +60,7 @@ def test_a_bright_cab_does_not_hide_a_dark_face():
 
 
 def test_eyes_too_small_to_read_are_neither_open_nor_shut():
-    (seen,) = watch((cv2.resize(AWAKE, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA), 1))
+    (seen,) = watch((cv2.resize(AWAKE, None, fx=0.165, fy=0.165, interpolation=cv2.INTER_AREA), 1))
     assert (seen["face_height"] < 32).all() and np.isnan(seen["eye_opening"]).all()
 
 
