@@ -34,7 +34,7 @@ def analyze(
     """Judge a video, or a list of videos that follow one another as one trip.
 
     Nothing is written unless asked for: `overlay` is an MP4 file to draw the eyes and their state into, and
-    `clips` is the result folder, to hold a short clip of each event. `threads` limits the decoder's, and
+    `clips` is the result folder, to hold a short clip of each event. `threads` is the cores to use, and
     `progress` is told the share that is done.
     """
     paths = [Path(video)] if isinstance(video, str | os.PathLike) else [Path(path) for path in video]

@@ -18,7 +18,7 @@ _VIDEO = """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .h264 .h265 .
 VIDEO_SUFFIXES = frozenset(_VIDEO.split())
 
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws text files as video
-_MAX_THREADS = 4
+_MAX_THREADS = 6
 _THREAD_PIXELS = 17_000_000  # each decoder thread holds pictures of its own, so 4K gets two
 _SMALL_PIXELS = 960 * 540  # up to here the networks cost as much as decoding, and keep a core to themselves
 _MAX_PIXELS = 8192 * 4320
@@ -29,7 +29,7 @@ class VideoFile:
     """The frames of a file, each at its own time since the first. Every iteration decodes afresh.
 
     `duration_s` is what the file states, if it does. After an iteration, `end_s` is where the last frame
-    ends and `notes` says what was wrong with the file.
+    ends and `notes` says what was wrong with the file. `threads` is how many cores to keep busy.
     """
 
     def __init__(self, path: str | Path, threads: int = 2) -> None:
@@ -40,7 +40,8 @@ class VideoFile:
         stream = self._stream(self._unread)
         pixels = max(1, stream.cctx.width * stream.cctx.height)
         spare = threads - (pixels <= _SMALL_PIXELS)
-        self.threads = max(1, min(spare, _THREAD_PIXELS // pixels, _MAX_THREADS))
+        wanted = 1 if spare < 2 else 3 * spare  # a decoder's threads mostly wait for one another's frames
+        self.threads = max(1, min(wanted, _THREAD_PIXELS // pixels, _MAX_THREADS))
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
         self.started = _creation_time(self._unread)
