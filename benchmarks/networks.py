@@ -1,7 +1,5 @@
 """The shipped networks beside the paper's sizes, once docs/training.md's commands have put those in runs/."""
 
-import statistics
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,7 +7,7 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.timing import DATA, ROOT
+from benchmarks.timing import DATA, ROOT, timed
 from cabwatch.datasets.outlines import read_outlines
 from cabwatch.evaluation.metrics import markdown_table
 from cabwatch.evaluation.vision import detection, segmentation, stills
@@ -30,15 +28,10 @@ def _cost(network: torch.nn.Module, shapes: list[tuple[int, ...]], work: Callabl
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
         for shape in shapes:
             network.eval()(torch.zeros(shape))
-    times = []
-    for _ in range(31):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
     return [
         f"{sum(p.numel() for p in network.parameters()) / 1e6:.2f} M",
         f"{counter.get_total_flops() / 2e6:,.0f} M",
-        f"{1000 * statistics.median(times):.2f} ms",
+        f"{timed(work, 31)[0]:.2f} ms",
     ]
 
 

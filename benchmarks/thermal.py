@@ -1,29 +1,17 @@
 """Thermal speed: clustering beside OpenCV and scikit-learn, the bee colony, and a whole series."""
 
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tifffile
 
-from benchmarks.timing import CABWATCH, DATA, run
+from benchmarks.timing import CABWATCH, DATA, run, timed
 from cabwatch.evaluation.metrics import markdown_table
 from cabwatch.thermal import read_image, segment
 
 CLASSES, SIZE_WH = 8, (640, 480)
-
-
-def timed(work, repeats):
-    """The median time in milliseconds, and the last result."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        result = work()
-        times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times), result
 
 
 def enlarged(path):

@@ -1,6 +1,7 @@
 """Timing whole processes, and the videos to time them on."""
 
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -41,6 +42,16 @@ def run(command: list, repeats: int = 1) -> Cost:
             Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
         )
     return sorted(costs)[repeats // 2]
+
+
+def timed(work, repeats):
+    """The median time in milliseconds, and the last result."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = work()
+        times.append(1000 * (time.perf_counter() - began))
+    return statistics.median(times), result
 
 
 def cab_video(seconds: int, size_wh: tuple[int, int] = (854, 480), clips: tuple[str, ...] = _DRIVE) -> Path:

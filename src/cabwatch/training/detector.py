@@ -27,7 +27,7 @@ def _boxes_of(photo: Photo, offset: NDArray) -> list[Box]:
     boxes: list[Box] = [(FACE, *(photo.centre + offset + 0.5), 0.8 * photo.height, photo.height)]
     for eye, label in enumerate((RIGHT_EYE, LEFT_EYE)):
         side = EYE_BOX_WIDTH * photo.eye_width(eye)
-        boxes.append((label, *(photo.points[[16 * eye, 16 * eye + 8]].mean(0) + offset + 0.5), side, side))
+        boxes.append((label, *(photo.eye_middle(eye) + offset + 0.5), side, side))
     return boxes
 
 

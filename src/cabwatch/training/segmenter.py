@@ -113,7 +113,7 @@ class Segmenter(Task):
         if rng.random() < 0.75:
             photo = pick(rng, self._lowered if rng.random() < 0.35 else self.album.faces)
             photo = photo.mirrored() if rng.random() < 0.5 else photo
-        middle = photo.points[[16 * eye, 16 * eye + 8]].mean(0)
+        middle = photo.eye_middle(eye)
         photo = photo.moved(_jittered(rng, middle, EYE_CROP_WIDTH * photo.height, photo.roll_deg), CANVAS)
         thing, gap = self.album.backdrop(rng, CANVAS), photo.lid_gap(eye)
         shut = gap < SHUT_GAP and photo.blink[eye] > 0.45

@@ -72,7 +72,7 @@ def measure(tracker: Network, grey: Grey, centre: NDArray, height: float, roll_d
 def propose(detector: Network, grey: Grey, near: Face | None = None) -> NDArray:
     """Boxes that may be faces, best first: centre x, centre y, width, height, score.
 
-    A search only `near` a face of known size takes a sixth of the time.
+    A search only `near` a face of known size reads far fewer pixels.
     """
     if near:
         width, side = _NEAR_WIDTH * near.height, _NEAR_SIDE

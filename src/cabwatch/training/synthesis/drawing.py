@@ -175,7 +175,7 @@ def fringe(rng: Random, photo: Photo) -> None:
 def strands(rng: Random, photo: Photo, eye: int, over: bool) -> None:
     """Dark hair that ends just above the eye, or hangs `over` it, with loose strands below."""
     grey, axes = photo.grey, _axes(photo)
-    lid = photo.points[[16 * eye, 16 * eye + 8]].mean(0)
+    lid = photo.eye_middle(eye)
     open_by = photo.lid_gap(eye) * 0.18
     lid = lid + axes[1] * (rng.uniform(0.03, 0.08) if over else -max(0.025, 0.6 * open_by))
     across = np.linspace(-0.2, 0.2, 25)

@@ -66,6 +66,10 @@ class Photo:
     def lip_gap(self) -> float:
         return length(self.points[LOWER_LIP] - self.points[UPPER_LIP]) / self.height
 
+    def eye_middle(self, eye: int) -> Points:
+        """Between the corners, so that it stays put when the lids move."""
+        return self.points[[16 * eye, 16 * eye + 8]].mean(0)
+
     def eye_width(self, eye: int) -> float:
         return length(self.points[16 * eye + 8] - self.points[16 * eye])
 
