@@ -19,31 +19,37 @@ Out = Annotated[
 Steps = Annotated[int, typer.Option(min=1, help="Batches to train on in all.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the first weights and every batch.")]
 Size = Annotated[Literal["slim", "paper"], typer.Option(help="As shipped, or about 5.8 M parameters.")]
+Start = Annotated[
+    str | None,
+    typer.Option(metavar="shipped|FILE", help="Go on from the shipped network, or from an ONNX file."),
+]
 
 
-def _run(make_task: "Callable[[], Task]", out: Path, steps: int, seed: int) -> None:
+def _run(make_task: "Callable[[], Task]", out: Path, steps: int, seed: int, start: str | None) -> None:
     from cabwatch.training import loop
 
     def report(step: int, losses: dict[str, float]) -> None:
         typer.echo(f"step {step}/{steps}  " + "  ".join(f"{name} {v:.3f}" for name, v in losses.items()))
 
-    typer.echo(loop.train(make_task, out, steps, seed, report))
+    typer.echo(loop.train(make_task, out, steps, seed, report, start))
 
 
 @train.command()
-def detector(data: Data, out: Out, size: Size = "slim", steps: Steps = 25000, seed: Seed = 0) -> None:
+def detector(
+    data: Data, out: Out, size: Size = "slim", steps: Steps = 25000, seed: Seed = 0, start: Start = None
+) -> None:
     """Train YOLOv4-tiny to find faces and eyes."""
     with needs_extra("train"):
         from cabwatch.training.detector import Detector
-    _run(lambda: Detector(data, size), out, steps, seed)
+    _run(lambda: Detector(data, size), out, steps, seed, start)
 
 
 @train.command()
-def tracker(data: Data, out: Out, steps: Steps = 51000, seed: Seed = 0) -> None:
+def tracker(data: Data, out: Out, steps: Steps = 51000, seed: Seed = 0, start: Start = None) -> None:
     """Train the face tracker."""
     with needs_extra("train"):
         from cabwatch.training.tracker import Tracker
-    _run(lambda: Tracker(data), out, steps, seed)
+    _run(lambda: Tracker(data), out, steps, seed, start)
 
 
 @train.command()
@@ -58,10 +64,11 @@ def segmenter(
     ] = False,
     steps: Steps = 62000,
     seed: Seed = 0,
+    start: Start = None,
 ) -> None:
     """Train IDLN to outline an eye, and tell closed and hidden."""
     if imagenet and size != "paper":
         raise typer.BadParameter("--imagenet needs --size paper")
     with needs_extra("train"):
         from cabwatch.training.segmenter import Segmenter
-    _run(lambda: Segmenter(data, size, cbam, imagenet), out, steps, seed)
+    _run(lambda: Segmenter(data, size, cbam, imagenet), out, steps, seed, start)

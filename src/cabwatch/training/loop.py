@@ -15,6 +15,8 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from cabwatch.errors import CabwatchError
 from cabwatch.files import atomic
 from cabwatch.training.muon import Muon
+from cabwatch.training.restore import restore
+from cabwatch.vision.networks import SHIPPED
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_STEPS = 200
@@ -77,8 +79,12 @@ def train(
     steps: int,
     seed: int = 0,
     report: Callable[[int, dict[str, float]], None] = lambda step, losses: None,
+    start: str | Path | None = None,
 ) -> Path:
-    """Train up to `steps`, going on from a checkpoint in `out` if there is one. Returns the ONNX file."""
+    """Train up to `steps`, and return the ONNX file.
+
+    It goes on from a checkpoint in `out` if there is one, or else from `start`: an ONNX file, or "shipped".
+    """
     torch.manual_seed(seed)
     cv2.setNumThreads(0)
     task, device = make_task(), "cuda" if torch.cuda.is_available() else "cpu"
@@ -93,6 +99,9 @@ def train(
     checkpoint, done, seconds = out / f"{task.name}.pt", 0, 0.0
     if checkpoint.exists():
         done, seconds = _resume(checkpoint, parts)
+    elif start:
+        path = SHIPPED / f"{task.name}.onnx" if start == "shipped" else Path(start)
+        restore(network, task.name, path, torch.cat([_batch(task, seed, n, device)[0] for n in range(4)]))
     started, totals = time.process_time() - seconds, []
     for step in range(done, steps):
         grey, *targets = _batch(task, seed, step, device)
