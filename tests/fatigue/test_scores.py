@@ -47,6 +47,26 @@ def test_squinting_into_the_sun_is_not_drowsy():
     assert Story().drive(120).drive(600, eye_opening=0.022).run(10).kinds == []
 
 
+def test_someone_who_always_blinks_slowly_and_often_is_not_drowsy():
+    outcome = Story().drive(300, blink_s=0.36, every_s=1.5).run()
+    assert outcome.kinds == []
+
+
+def test_lids_that_go_with_the_head_to_the_mirrors_raise_no_score():
+    story = Story().drive(60)
+    for _ in range(40):
+        story.shut(0.35, yaw_deg=15).hold(1.5, yaw_deg=20, eye_opening=0.018).drive(4)
+    plain = Story().drive(story.end_s)
+    assert story.run().readings["drowsiness"][-1] == approx(plain.run().readings["drowsiness"][-1], abs=0.02)
+
+
+def test_slow_closures_still_count_with_the_head_a_little_turned():
+    story = Story().drive(60)
+    for _ in range(20):
+        story.hold(0.5, yaw_deg=15).shut(0.7, yaw_deg=15).drive(4)
+    assert "drowsy" in story.run().kinds
+
+
 @pytest.mark.parametrize(
     "story",
     [

@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from recordings import ffmpeg
+from stories import judge
 
 import cabwatch
 from cabwatch.evaluation.vision import blinks, clips
 from cabwatch.events import SEVERITY
 from cabwatch.observations import Frame
 from cabwatch.video import VideoFile
+from cabwatch.vision import Observer
 
 SLEEPERS = ["night_woman_063_10_1.mp4", "indoor_man_sleep.mp4"]
 
@@ -25,6 +27,19 @@ def test_both_sleepers_alarm_and_nobody_else_does(data):
     ]
     assert [one.clip.video.name for one in judged if not one.alarm_is_right] == []
     assert [one.result.verdict for one in judged if one.clip.expected == "no_face"] == ["unknown"]
+
+
+def test_minutes_of_an_awake_drivers_habits_are_not_drowsy_without_long_closures(data):
+    verdicts = []
+    for clip in clips.read_clips(data / "eval/cab"):
+        once = Observer().observe(list(VideoFile(clip.video)))
+        looped = np.tile(once, 25)
+        looped["time_s"] = np.arange(len(looped)) * np.diff(once["time_s"]).mean()
+        outcome = judge(looped)
+        if clip.expected == "awake" and "long_closure" not in outcome.kinds:
+            verdicts.append(outcome.verdict)
+    assert len(verdicts) >= 5
+    assert set(verdicts) == {"awake"}
 
 
 def test_blinks_are_found(data):

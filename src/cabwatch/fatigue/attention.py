@@ -29,7 +29,7 @@ class Attention(Episode):
         self._head: Head | None = None  # the last one seen, while it can explain a lost face
         self._unlearned_s = 0.0
         self._place: tuple[float, float] | None = None
-        self._seen_at_s = self._turning_at_s = -inf
+        self._seen_at_s, self._turning_at_s = 0.0, -inf
         self._start_s: float | None = None
         self._away_until_s = -inf
         self._glances: deque[tuple[float, float]] = deque()
@@ -53,6 +53,11 @@ class Attention(Episode):
         if self.away or self._start_s is not None:
             self._step(now_s, row_s)
 
+    @property
+    def glancing(self) -> bool:
+        """Whether the head was lately turned at all, as to a mirror or the dashboard. The lids go with it."""
+        return self._seen_at_s - self._turning_at_s <= _LAST_LOOK_S
+
     def _learn(self, head: Head) -> None:
         yaw_deg, pitch_deg, x, y, _ = head
         self._pose.learn(self._unlearned_s, yaw_deg, pitch_deg, self.away)
@@ -66,7 +71,7 @@ class Attention(Episode):
         """Whether the head was turning away, or bending out of its usual place."""
         _, _, x, y, height = head
         leaning = self._place is not None and dist((x, y), self._place) > _LEANING * height
-        return leaning or self._dips.down or self._seen_at_s - self._turning_at_s <= _LAST_LOOK_S
+        return leaning or self._dips.down or self.glancing
 
     def miss(self, now_s: float, row_s: float, blameless: bool) -> None:
         """A row with no face. One lost while turning is away until `cannot_see` takes over."""

@@ -148,8 +148,9 @@ class Rules:
             if not (closure.excused if closure else self._yawns.until_s > now_s):
                 long_closure = closure is not None and closure.is_long(self._settings)
                 window.add(row_s, openness, closed)
-                for_scorer = nan if attention.away else openness
-                self._tracker.add(row_s, openness, closed, long_closure, attention.away)
+                glancing = has_face and attention.glancing and not long_closure
+                for_scorer = nan if glancing else openness
+                self._tracker.add(row_s, openness, closed, long_closure, glancing)
         if now_s >= self._tick_due_s:
             self._tick(now_s)
         return self._eyes, openness, window.perclos, window.gesfd, self._drowsiness, for_scorer
@@ -184,6 +185,7 @@ class Rules:
     def _miss(self, now_s: float, row_s: float, cause: str) -> None:
         self._eyes = _UNKNOWN
         self._partial_blinks.step(now_s, row_s, nan, 0.0)
+        self._tracker.miss()
         if self._closures.current:
             self._closures.step(now_s, row_s, _UNKNOWN, self._attention.turned)
         self._visibility.miss(now_s, row_s, cause)
