@@ -1,7 +1,7 @@
 """One video file, read from start to end."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from av.stream import Disposition
 
 from cabwatch.errors import CabwatchError
 from cabwatch.observations import Frame
-from cabwatch.video.picture import upright_grey
+from cabwatch.video.decoding import Decoder, in_turns
+from cabwatch.video.stretches import can_cut
 
 _VIDEO = """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m2t .m2ts .m2v .m4v
 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .nut .ogv .tod .ts .vob .webm .wmv .y4m"""
@@ -42,6 +43,8 @@ class VideoFile:
         spare = threads - (pixels <= _SMALL_PIXELS)
         wanted = 1 if spare < 2 else 3 * spare  # a decoder's threads mostly wait for one another's frames
         self.threads = max(1, min(wanted, _THREAD_PIXELS // pixels, _MAX_THREADS))
+        # On two cores, two decoders that never wait for each other fill what the networks leave.
+        self._takes_turns = threads > 1 and spare == 1
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
         self.started = _creation_time(self._unread)
@@ -49,20 +52,21 @@ class VideoFile:
     def __iter__(self) -> Iterator[Frame]:
         container, self._unread = self._unread or self._open(), None
         self.end_s, self.notes = 0.0, []
-        with container:
-            stream = self._stream(container)
-            stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", self.threads
-            aspect = float(stream.sample_aspect_ratio or 1)
+        with ExitStack() as stack:
+            stream = self._stream(stack.enter_context(container))
             tick_s = float(stream.time_base or 0)
             by_dts = container.format.name == "avi"  # AVI stores no presentation times
-            clock = _Clock(1 / self.fps)
-            count = 0
-            for picture in self._decode(container, stream):
+            decoders = [Decoder(container, stream, self.threads)]
+            if self._takes_turns and not by_dts and can_cut(stream):
+                again = stack.enter_context(self._open())
+                decoders.append(Decoder(again, self._stream(again), self.threads))
+            clock, count = _Clock(1 / self.fps), 0
+            for picture in in_turns(decoders, stack) if decoders[1:] else decoders[0].everything():
                 stamp = picture.dts if by_dts else picture.pts
                 time_s = clock.tick(None if stamp is None else stamp * tick_s)
                 self.end_s = time_s + (picture.duration * tick_s or 1 / self.fps)
                 count += 1
-                yield Frame(time_s, upright_grey(picture, aspect))
+                yield Frame(time_s, picture.grey)
             if count == 1 and container.format.name.endswith(("image2", "_pipe")):
                 raise self._error("a still picture, not a video")
         if not count:
@@ -72,35 +76,8 @@ class VideoFile:
                 f"{self.path.name} is cut short: it has frames for {self.end_s:.1f} s "
                 f"of the {self.duration_s:.1f} s that it states."
             ]
-
-    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        damaged = False
-
-        def decode(packet: av.Packet | None) -> list[av.VideoFrame]:
-            nonlocal damaged
-            try:
-                pictures = stream.decode(packet)
-            except av.FFmpegError:
-                damaged = True
-                return []
-            damaged |= any(picture.is_corrupt for picture in pictures)
-            return pictures
-
-        # A torn packet waits for the next one. If it is the last, its error would cost the whole frames
-        # that the decoder's other threads still hold.
-        waiting: list[av.Packet] = []
-        try:
-            for packet in container.demux(stream):
-                damaged |= packet.is_corrupt
-                if packet.size:  # the decoder would take an empty one, which repeats a picture, for the end
-                    waiting.append(packet)
-                    while len(waiting) > packet.is_corrupt:
-                        yield from decode(waiting.pop(0))
-        except av.FFmpegError:
-            damaged = True
-        yield from decode(None)
-        if damaged:
-            self.notes.append(f"{self.path.name} is damaged or cut short: some frames did not decode whole.")
+        elif any(decoder.damaged for decoder in decoders):
+            self.notes = [f"{self.path.name} is damaged or cut short: some frames did not decode whole."]
 
     def _open(self) -> InputContainer:
         if not self.path.is_file():
