@@ -39,10 +39,7 @@ def main() -> None:
         ("Scorer, in blocks of 64 frames", f"{in_blocks:.1f} µs a frame"),
         ("Scorer, one frame at a time", f"{singly:.1f} µs a frame"),
         ("Its share of `analyze` on 3 minutes of 854x480", f"{share:.1%}"),
-        (
-            "`anomaly fit` on 10 minutes of 854x480, whole process",
-            f"{fit.wall_s:.1f} s, {fit.peak_mb:.0f} MB",
-        ),
+        ("`anomaly fit` on 10 minutes of 854x480, whole process", str(fit)),
     ]
     print(markdown_table(["Anomaly score", "Cost"], rows))
 

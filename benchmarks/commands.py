@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import tifffile
 
-from benchmarks.thermal import enlarged
+from benchmarks.thermal import write_in_degrees
 from benchmarks.timing import CABWATCH, DATA, cab_video, run
 from cabwatch.evaluation.metrics import markdown_table
 
@@ -32,7 +32,7 @@ def _cases(folder: Path, times: int) -> Iterator[tuple[str, str, list]]:
     series = [folder / f"{number}.tif" for number in range(6 * times)]
     sources = sorted((DATA / "eval" / "thermal" / "s25").iterdir())
     for number, path in enumerate(series):
-        tifffile.imwrite(path, enlarged(sources[number % len(sources)]) / 20 + 22)
+        write_in_degrees(sources[number % len(sources)], path)
     yield "thermal track", "6 pictures of 640x480", ["thermal", "track", *series, *out]
     picture, scale = folder / "one.tif", times**0.5
     tifffile.imwrite(picture, cv2.resize(tifffile.imread(series[0]), None, fx=scale, fy=scale))

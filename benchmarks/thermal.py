@@ -18,13 +18,17 @@ def enlarged(path):
     return cv2.resize(read_image(path).pages[0].astype(np.float32), SIZE_WH, interpolation=cv2.INTER_CUBIC)
 
 
+def write_in_degrees(source, path):
+    tifffile.imwrite(path, enlarged(source) / 20 + 22)
+
+
 def series_rows():
     """First, because a child's peak memory includes what its parent held."""
     files = [path for person in ("s25", "s26") for path in sorted((DATA / "eval/thermal" / person).iterdir())]
     with tempfile.TemporaryDirectory() as folder:
         large = [Path(folder, f"{index}.tif") for index in range(len(files))]
         for source, path in zip(files, large, strict=True):
-            tifffile.imwrite(path, enlarged(source) / 20 + 22)
+            write_in_degrees(source, path)
         for name, paths in (("160x128, five pages each", files), ("640x480 in degrees", large)):
             cost = run([CABWATCH, "thermal", "track", *paths, "--out", Path(folder, "out")], repeats=3)
             yield f"six pictures of {name}", "whole process", f"{cost.wall_s:.2f} s", f"{cost.peak_mb:.0f} MB"

@@ -13,14 +13,16 @@ from cabwatch.errors import CabwatchError
 from cabwatch.video import write_video
 from cabwatch.vision import find_faces
 from cabwatch.vision.crops import cut
-from cabwatch.vision.networks import load
+from cabwatch.vision.networks import SHIPPED, load
 
 torch = pytest.importorskip("torch")
 
 from cabwatch.training import loop  # noqa: E402
 from cabwatch.training.detector import Detector  # noqa: E402
+from cabwatch.training.restore import restore  # noqa: E402
 from cabwatch.training.segmenter import Segmenter  # noqa: E402
-from cabwatch.training.synthesis.photos import Album  # noqa: E402
+from cabwatch.training.synthesis.photos import EYES, Album  # noqa: E402
+from cabwatch.training.teacher import redraw_lids  # noqa: E402
 from cabwatch.training.tracker import Tracker  # noqa: E402
 
 
@@ -81,6 +83,53 @@ def test_onnx_and_pytorch_agree(make, shape, own, tmp_path):
     for found, wanted in zip(load(task.name, tmp_path / "network.onnx")(pictures), expected, strict=True):
         assert wanted.std() > 1e-3
         np.testing.assert_allclose(found, wanted, rtol=2e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda own: Detector(own / "boxes"), Tracker, lambda own: Segmenter(own / "masks")]
+)
+def test_a_restored_network_computes_what_its_file_does(make, own):
+    task = make(own)
+    size_wh = (48, 32) if task.name == "segmenter" else (64, 64)
+    pictures = np.array([cv2.resize(frame.grey, size_wh) for frame in drive_frames([(1, 2)], 2, fps=2)])
+    grey = torch.from_numpy(pictures)[:, None].float()
+    restore(task.network, task.name, SHIPPED / f"{task.name}.onnx", grey)
+    with torch.no_grad():
+        found = task.finish(task.network.eval()(grey))
+    for ours, theirs in zip(found, load(task.name, None)(pictures[:1]), strict=True):
+        np.testing.assert_allclose(ours[:1], theirs, rtol=2e-3, atol=2e-3)
+
+
+def test_a_few_steps_from_the_shipped_network_keep_what_it_knew(own, tmp_path):
+    cabwatch("train", "segmenter", own / "masks", "--out", tmp_path, "--steps", 10, "--start", "shipped")
+    write_video(tmp_path / "drive.mp4", drive_frames([(1.5, 3)], 4))
+    network = ("--segmenter", tmp_path / "segmenter.onnx")
+    assert "1 microsleep" in cabwatch("analyze", tmp_path / "drive.mp4", "--out", tmp_path / "out", *network)
+
+
+@pytest.mark.parametrize(
+    ("start", "options", "cause"),
+    [
+        ("shipped", {"size": "paper"}, "another size or shape"),
+        ("shipped", {"cbam": False}, "another size or shape"),
+        (SHIPPED / "tracker.onnx", {}, "not a segmenter"),
+    ],
+)
+def test_a_wrong_network_to_start_from_is_named(own, tmp_path, start, options, cause):
+    with pytest.raises(CabwatchError, match=cause):
+        loop.train(lambda: Segmenter(own / "masks", **options), tmp_path, 1, start=start)
+
+
+def test_a_teacher_puts_misplaced_lids_back_and_leaves_the_corners(data):
+    teacher, misses = load("segmenter", None), []
+    for photo in Album(data / "train").portraits[:40]:
+        outline = photo.points[EYES[0]]
+        true = outline.copy()
+        outline[1:8, 1] -= 0.15 * photo.eye_width(0)
+        redraw_lids(teacher, photo, 0)
+        np.testing.assert_allclose(outline[[0, 8]], true[[0, 8]], atol=1e-3)
+        misses.append(np.abs(outline[2:7] - true[2:7]).max() / photo.eye_width(0))
+    assert np.median(misses) < 0.06
 
 
 def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(own, tmp_path, monkeypatch):

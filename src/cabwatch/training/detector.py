@@ -11,16 +11,19 @@ from torch.nn import functional as F
 
 from cabwatch.datasets.boxes import read_yolo
 from cabwatch.observations import Grey
+from cabwatch.training.decoys import most_deceptive
 from cabwatch.training.export import export
 from cabwatch.training.loop import Outputs, Task
 from cabwatch.training.networks.yolo import ANCHORS, SIZES, YoloV4Tiny
 from cabwatch.training.synthesis.camera import film
+from cabwatch.training.synthesis.drawing import blob, paint, shape
 from cabwatch.training.synthesis.photos import Album, Photo, Random, into_crop, pick, warp
 from cabwatch.training.synthesis.scenes import add_head, hide_face
 from cabwatch.vision.crops import EYE_BOX_WIDTH
 from cabwatch.vision.detector import FACE, LEFT_EYE, RIGHT_EYE
 
 Box = tuple[float, ...]  # class, centre x, centre y, width, height
+DECOYS_TRIED, DECOYS_KEPT = 10, 5
 
 
 def _boxes_of(photo: Photo, offset: NDArray) -> list[Box]:
@@ -47,9 +50,38 @@ class Detector(Task):
         scene, boxes = self._own_scene(rng, *pick(rng, self.own)) if self.own else self._scene(rng)
         return film(rng, scene, (self.size.train_side,) * 2, 0.6), self._targets(boxes)
 
+    def batch(self, rng: Random) -> list[tuple[NDArray, ...]]:
+        if self.own:
+            return super().batch(rng)
+        size_wh = (self.size.train_side,) * 2
+        scenes = [film(rng, self._clutter(rng), size_wh, 0.6) for _ in range(DECOYS_TRIED)]
+        hardest = most_deceptive(
+            self.network, scenes, DECOYS_KEPT, lambda boxes: boxes[:, FACE, :, 4].amax(1)
+        )
+        return super().batch(rng) + [(grey, self._targets([])) for grey in hardest]
+
+    def _clutter(self, rng: Random) -> Grey:
+        """No face, but what makes a cab look like one: dark rounded seats before bright windows."""
+        side = self.size.train_side
+        scene = self.album.backdrop(rng, (side, side))
+        for _ in range(rng.integers(5)):
+            outline = blob(rng, rng.uniform(0, side, 2), side * rng.uniform(0.05, 0.4, 2))
+            thing = self.album.backdrop(rng, (side, side)) * np.float32(rng.uniform(0, 0.6))
+            paint(
+                scene,
+                shape(scene, outline),
+                thing + np.float32(rng.choice([0, 60, 200])),
+                soft=rng.uniform(0, 5),
+            )
+        if rng.random() < 0.4:  # a wide picture is padded at the bottom
+            edge = int(side * rng.uniform(0.3, 0.8))
+            scene[edge:] = scene[edge]
+        return scene
+
     def _scene(self, rng: Random) -> tuple[Grey, list[Box]]:
         side = self.size.train_side
-        scene, boxes = self.album.backdrop(rng, (side, side)), []
+        scene = self._clutter(rng) if rng.random() < 0.3 else self.album.backdrop(rng, (side, side))
+        boxes = []
         # One large head, or a small one in some of the quarters. Each is drawn within its own tile.
         tile = side if rng.random() < 0.5 else side // 2
         for corner in np.ndindex(side // tile, side // tile):

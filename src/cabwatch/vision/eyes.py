@@ -11,7 +11,7 @@ from cabwatch.vision.faces import Face
 from cabwatch.vision.networks import Network
 
 HIDDEN = 0.5
-_LEAST_HEIGHT = 32  # pixels of a face, at which open lids are one pixel apart
+_READABLE_HEIGHT = 32  # pixels of a face, at which open lids are one pixel apart
 _BATCH = 32  # crops; more no longer fit the processor's cache
 
 
@@ -68,7 +68,7 @@ def read_eyes(segmenter: Network, seen: Sequence[tuple[Grey, Face]]) -> dict[str
 
 def _hidden_by_face(grey: Grey, face: Face) -> list[float]:
     """What an eye's own crop cannot show: dark glasses that fill it, the picture's edge, too few pixels."""
-    if face.height < _LEAST_HEIGHT:
+    if face.height < _READABLE_HEIGHT:
         return [1.0, 1.0]
     height, width = grey.shape
     margin = 0.03 * face.height

@@ -84,7 +84,21 @@ def face_mask(rng: Random, photo: Photo, cloth: Grey | None = None) -> None:
         colour += np.sign(smooth_field(rng, grey.shape, (int(rng.integers(8, 30)),) * 2)) * rng.uniform(
             15, 90
         )
-    snout = points[at.NOSE] + down * 0.12 + across * photo.yaw_deg / 700
+    snout = points[at.NOSE] + down * 0.12 + across * photo.yaw_deg / rng.uniform(350, 900)
+    if rng.random() < 0.35:  # pleats, a seam, a valve or a drawing
+        for _ in range(rng.integers(1, 6)):
+            spot = snout + rng.normal(0, [0.12, 0.09]) @ (across, down)
+            slant = rng.normal(0, 0.2) + np.pi / 2 * (rng.random() < 0.25)
+            reach = rng.uniform(0.08, 0.4) * (np.cos(slant) * across + np.sin(slant) * down)
+            mark = (
+                shape(grey, np.array([spot - reach, spot + reach]), photo.height * rng.uniform(0.005, 0.025))
+                if rng.random() < 0.8
+                else shape(grey, blob(rng, spot, photo.height * rng.uniform(0.03, 0.09)))
+            )
+            colour += mark * np.float32((rng.uniform(0, 255) - tone) * rng.uniform(0.15, 1) / 255)
+    if rng.random() < 0.4:  # a stiff mask is lit on one side of its ridge
+        side = np.tanh((np.arange(grey.shape[1]) - snout[0]) / (photo.height * rng.uniform(0.01, 0.2)))
+        colour *= (1 + rng.uniform(-0.3, 0.3) * side).astype(np.float32)
     covers = [
         shape(grey, np.vstack([jaw, cheeks[0], ridge, cheeks[1]])),
         shape(grey, blob(rng, snout, photo.height * rng.uniform(0.12, 0.19))),
@@ -167,9 +181,29 @@ def fringe(rng: Random, photo: Photo) -> None:
     )
     tone = rng.uniform(5, 60) if rng.random() < 0.75 else rng.uniform(60, 230)
     colour = tone * (1 + 0.25 * smooth_field(rng, photo.grey.shape, (30, 2)))
+    if rng.random() < 0.25:  # a peak is wider than the head, has a clean edge, and shades the eyes
+        hair[:41, 1] = edge.mean() - 0.02 + rng.uniform(-0.1, 0.4) * across**2
+        hair[:, 0] *= rng.uniform(1, 1.4)
+        shade = shape(photo.grey, between + (hair + np.array([0, rng.uniform(0.05, 0.25)])) @ axes)
+        paint(photo.grey, shade, 0.0, rng.uniform(0, 0.55), photo.height / 10)
+        colour = rng.uniform(5, 250) * (1 + 0.1 * smooth_field(rng, photo.grey.shape))
     paint(
         photo.grey, shape(photo.grey, between + hair @ axes), colour, rng.uniform(0.8, 1), photo.height / 70
     )
+
+
+def long_hair(rng: Random, photo: Photo) -> None:
+    """Hair all around the face and over its cheeks, so that the head is much larger than what shows of it."""
+    grey, axes, between = photo.grey, _axes(photo), photo.points[:32].mean(0)
+    behind = photo.centre + np.array([-photo.yaw_deg / 130, -rng.uniform(0.05, 0.25)]) @ axes
+    hair = shape(grey, blob(rng, behind, photo.height * rng.uniform([0.5, 0.65], [0.75, 0.9])))
+    left, right = length(photo.points[24] - photo.points[0]) / photo.height / 2 + rng.uniform(0, 0.1, 2)
+    top, taper = -rng.uniform(0.04, 0.25), rng.uniform(0.5, 1.2)
+    gap = [[-left, 0], [-0.8 * left, top], [0.8 * right, top], [right, 0], [right, 0.3]]
+    gap += [[taper * right, 0.9], [-taper * left, 0.9], [-left, 0.3]]
+    tone = rng.uniform(3, 50) if rng.random() < 0.8 else rng.uniform(50, 200)
+    colour = tone * (1 + 0.25 * smooth_field(rng, grey.shape, (24, 3)))
+    paint(grey, hair & ~shape(grey, between + np.array(gap) @ axes), colour, soft=photo.height / 25)
 
 
 def strands(rng: Random, photo: Photo, eye: int, over: bool) -> None:
@@ -204,7 +238,7 @@ def obstruct(rng: Random, grey: Grey, centre: NDArray, radius: float, thing: Gre
 
 def dress(rng: Random, photo: Photo, thing: Grey) -> None:
     """By chance, what a driver may wear that leaves the eyes readable. `thing` is a faceless picture."""
-    masked = rng.random() < 0.26
+    masked = rng.random() < 0.3
     if masked:
         face_mask(rng, photo, thing if rng.random() < 0.15 else None)
     if not photo.sunglasses and rng.random() < 0.3:

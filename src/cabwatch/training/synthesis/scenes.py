@@ -69,7 +69,9 @@ def add_head(
     if not photo.sunglasses and rng.random() < 0.08:
         drawing.glasses(rng, photo, thing, dark=True)
     drawing.dress(rng, photo, thing)
-    if rng.random() < 0.18:  # the eyes are not always below the hair, and one is enough to follow a face by
+    if long_haired := rng.random() < 0.12:
+        drawing.long_hair(rng, photo)
+    if rng.random() < (0.5 if long_haired else 0.14):  # one eye below the hair is enough to follow a face by
         drawing.fringe(rng, photo)
         covered = rng.integers(3)
         for eye in (0, 1):
