@@ -76,3 +76,8 @@ def test_looking_away_ends_when_cannot_see_takes_over():
 def test_sunglasses_do_not_hide_a_look_away():
     story = Story(eye_opening=float("nan")).hold(400).hold(4, yaw_deg=50).hold(2)
     assert story.run().kinds == ["cannot_see", "look_away"]
+
+
+def test_an_ear_taken_for_a_face_for_a_moment_does_not_end_a_look_away():
+    story = Story().drive(8).hold(0.3, yaw_deg=50).gone(1.5).hold(0.2).gone(2).drive(4)
+    assert story.run().span("look_away") == approx((8, 12), abs=0.1)

@@ -77,7 +77,7 @@ class Attention(Episode):
         """A row with no face. One lost while turning is away until `cannot_see` takes over."""
         if blameless or now_s - self._seen_at_s > self._settings.cannot_see_s:
             self._head = None
-        self.away = self._head is not None and self._was_leaving(self._head)
+        self.away = self._head is not None and (self._start_s is not None or self._was_leaving(self._head))
         if self.away or self._start_s is not None:
             self._step(now_s, row_s)
 

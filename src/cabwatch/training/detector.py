@@ -16,9 +16,8 @@ from cabwatch.training.export import export
 from cabwatch.training.loop import Outputs, Task
 from cabwatch.training.networks.yolo import ANCHORS, SIZES, YoloV4Tiny
 from cabwatch.training.synthesis.camera import film
-from cabwatch.training.synthesis.drawing import blob, paint, shape
 from cabwatch.training.synthesis.photos import Album, Photo, Random, into_crop, pick, warp
-from cabwatch.training.synthesis.scenes import add_head, hide_face
+from cabwatch.training.synthesis.scenes import add_head, clutter, hide_face
 from cabwatch.vision.crops import EYE_BOX_WIDTH
 from cabwatch.vision.detector import FACE, LEFT_EYE, RIGHT_EYE
 
@@ -54,33 +53,17 @@ class Detector(Task):
         if self.own:
             return super().batch(rng)
         size_wh = (self.size.train_side,) * 2
-        scenes = [film(rng, self._clutter(rng), size_wh, 0.6) for _ in range(DECOYS_TRIED)]
+        scenes = [film(rng, clutter(rng, self.album, size_wh[0]), size_wh, 0.6) for _ in range(DECOYS_TRIED)]
         hardest = most_deceptive(
             self.network, scenes, DECOYS_KEPT, lambda boxes: boxes[:, FACE, :, 4].amax(1)
         )
         return super().batch(rng) + [(grey, self._targets([])) for grey in hardest]
 
-    def _clutter(self, rng: Random) -> Grey:
-        """No face, but what makes a cab look like one: dark rounded seats before bright windows."""
-        side = self.size.train_side
-        scene = self.album.backdrop(rng, (side, side))
-        for _ in range(rng.integers(5)):
-            outline = blob(rng, rng.uniform(0, side, 2), side * rng.uniform(0.05, 0.4, 2))
-            thing = self.album.backdrop(rng, (side, side)) * np.float32(rng.uniform(0, 0.6))
-            paint(
-                scene,
-                shape(scene, outline),
-                thing + np.float32(rng.choice([0, 60, 200])),
-                soft=rng.uniform(0, 5),
-            )
-        if rng.random() < 0.4:  # a wide picture is padded at the bottom
-            edge = int(side * rng.uniform(0.3, 0.8))
-            scene[edge:] = scene[edge]
-        return scene
-
     def _scene(self, rng: Random) -> tuple[Grey, list[Box]]:
         side = self.size.train_side
-        scene = self._clutter(rng) if rng.random() < 0.3 else self.album.backdrop(rng, (side, side))
+        scene = (
+            clutter(rng, self.album, side) if rng.random() < 0.3 else self.album.backdrop(rng, (side, side))
+        )
         boxes = []
         # One large head, or a small one in some of the quarters. Each is drawn within its own tile.
         tile = side if rng.random() < 0.5 else side // 2

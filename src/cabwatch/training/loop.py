@@ -68,7 +68,7 @@ def _has_bfloat16(device: str) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _rate(step: int, steps: int) -> float:
+def _schedule(step: int, steps: int) -> float:
     """Warm up, hold, then fall over the last 40%. Until then a run can be lengthened at no cost."""
     return min((step + 1) / 50, 1, (steps - step) / (0.4 * steps))
 
@@ -80,10 +80,12 @@ def train(
     seed: int = 0,
     report: Callable[[int, dict[str, float]], None] = lambda step, losses: None,
     start: str | Path | None = None,
+    rate: float = 1.0,
 ) -> Path:
     """Train up to `steps`, and return the ONNX file.
 
     It goes on from a checkpoint in `out` if there is one, or else from `start`: an ONNX file, or "shipped".
+    `rate` scales the task's learning rate.
     """
     torch.manual_seed(seed)
     cv2.setNumThreads(0)
@@ -112,7 +114,7 @@ def train(
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = task.learning_rate * _rate(step, steps)
+            optimiser.param_groups[0]["lr"] = rate * task.learning_rate * _schedule(step, steps)
             with torch.autocast(device, torch.bfloat16, halved):
                 optimiser.step()
         if step < CHECKPOINT_STEPS:  # the first weights are not worth remembering

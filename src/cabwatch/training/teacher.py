@@ -9,6 +9,7 @@ from cabwatch.vision.eyes import segment
 from cabwatch.vision.networks import Network
 
 _DOUBT = 0.15  # the chance of closed or hidden at which the teacher's mask starts to fade
+_INSIDE = 0.85  # a mask never reaches 1, and would otherwise narrow every eye
 _UPPER_LID, _LOWER_LID = slice(1, 8), slice(9, 16)
 
 
@@ -22,6 +23,7 @@ def redraw_lids(teacher: Network, photo: Photo, eye: int) -> None:
     to_picture = crop_to_picture(*crop)
     to_crop = cv2.invertAffineTransform(to_picture)
     outline = photo.points[EYES[eye]] @ to_crop[:, :2].T + to_crop[:, 2]
+    mask = np.minimum(mask / _INSIDE, 1)
     gaps, columns = mask.sum(0), np.arange(mask.shape[1])
     middles = np.arange(len(mask)) @ mask / np.maximum(gaps, 1e-6)
     for lid, side in ((outline[_UPPER_LID], -0.5), (outline[_LOWER_LID], 0.5)):

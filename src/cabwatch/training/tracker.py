@@ -25,9 +25,9 @@ DECOYS_TRIED, DECOYS_KEPT = 32, 8
 
 
 def _filmed(rng: Random, scene: Grey) -> Grey:
-    sides = rng.choice([0, 1, 2, 4], p=[0.74, 0.1, 0.04, 0.12])  # where the picture ends within the crop
+    sides = rng.choice([0, 1, 4], p=[0.82, 0.11, 0.07])  # where the picture ends within the crop
     for side in rng.permutation(4)[:sides]:
-        edge, view = int(len(scene) * rng.uniform(0.06, 0.3)), np.rot90(scene, side)
+        edge, view = int(len(scene) * rng.uniform(0.04, 0.27)), np.rot90(scene, side)
         view[:edge] = view[edge]
     return film(rng, scene, (SIDE, SIDE), 0.45)
 
@@ -48,9 +48,6 @@ class Tracker(Task):
         height = CANVAS / FACE_CROP_WIDTH * np.exp(rng.normal(0, 0.08 * slack))
         shift = rng.normal(0, 0.04 * slack, 2).clip(-0.22, 0.22)
         kind = rng.random()
-        if kind > 0.88:  # the detector's box holds the hair too, and the face is low in it
-            height *= rng.uniform(0.55, 0.85)
-            shift += rng.normal([0, 0.05], 0.05)
         if kind < 0.05:  # beside a head
             angle = rng.uniform(0, 2 * np.pi)
             shift = rng.uniform(0.55, 1.1) * np.array([np.cos(angle), np.sin(angle)])

@@ -14,7 +14,7 @@ from cabwatch.vision.settings import VisionSettings
 
 LEAST_SCORE = 0.25  # low, since the tracker has the last word
 # The tracker's presence is about 0.99 on a face in a cab, and often over 0.5 on a headrest.
-PRESENT, SURE = 0.5, 0.85
+PRESENT, SURE = 0.5, 0.75
 _MOST_PROPOSALS = 8
 _NEAR_WIDTH, _NEAR_SIDE = 3.2, 128  # in face heights, and in pixels
 _LEAST_HEIGHT = 24  # pixels; an eye is then four wide
@@ -93,9 +93,8 @@ def confirm(tracker: Network, grey: Grey, boxes: NDArray, least_presence: float 
         if any(face.distance(box) < 0.4 for face in found):
             continue
         face = measure(tracker, grey, box, float(box[3]), 0)
-        for _ in range(2):
-            if face.presence > 0.3:
-                face = measure(tracker, grey, face.centre, face.height, face.roll_deg)
+        for _ in range(2):  # from a box around all the hair, it closes in on a face that it first denied
+            face = measure(tracker, grey, face.centre, face.height, face.roll_deg)
         sure = 1 - face.presence < (1 - least_presence) * min(1, 2 * box[4] ** 2)
         # Fed its own result, the tracker can wander off to something that the detector never proposed.
         in_box = face.distance(box) < 0.6 and 0.5 < face.height / box[3] < 2

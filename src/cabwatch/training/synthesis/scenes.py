@@ -84,6 +84,20 @@ def add_head(
     return photo
 
 
+def clutter(rng: Random, album: Album, side: int) -> Grey:
+    """No face, but what makes a cab look like one: dark rounded seats before bright windows."""
+    scene = album.backdrop(rng, (side, side))
+    for _ in range(rng.integers(5)):
+        outline = blob(rng, rng.uniform(0, side, 2), side * rng.uniform(0.05, 0.4, 2))
+        thing = album.backdrop(rng, (side, side)) * np.float32(rng.uniform(0, 0.6))
+        thing += np.float32(rng.choice([0, 60, 200]))
+        paint(scene, shape(scene, outline), thing, soft=rng.uniform(0, 5))
+    if rng.random() < 0.4:  # a wide picture is padded at the bottom
+        edge = int(side * rng.uniform(0.3, 0.8))
+        scene[edge:] = scene[edge]
+    return scene
+
+
 def hide_face(rng: Random, album: Album, photo: Photo) -> None:
     """Leave a head's outline with no face in it, as when it is turned away, bowed or covered."""
     grey, height = photo.grey, photo.height
