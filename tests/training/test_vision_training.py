@@ -21,8 +21,7 @@ from cabwatch.training import loop  # noqa: E402
 from cabwatch.training.detector import Detector  # noqa: E402
 from cabwatch.training.restore import restore  # noqa: E402
 from cabwatch.training.segmenter import Segmenter  # noqa: E402
-from cabwatch.training.synthesis.photos import EYES, Album  # noqa: E402
-from cabwatch.training.teacher import redraw_lids  # noqa: E402
+from cabwatch.training.synthesis.photos import Album  # noqa: E402
 from cabwatch.training.tracker import Tracker  # noqa: E402
 
 
@@ -101,7 +100,8 @@ def test_a_restored_network_computes_what_its_file_does(make, own):
 
 
 def test_a_few_steps_from_the_shipped_network_keep_what_it_knew(own, tmp_path):
-    cabwatch("train", "segmenter", own / "masks", "--out", tmp_path, "--steps", 10, "--start", "shipped")
+    options = ("--steps", 10, "--start", "shipped", "--rate", 0.1)
+    cabwatch("train", "segmenter", own / "masks", "--out", tmp_path, *options)
     write_video(tmp_path / "drive.mp4", drive_frames([(1.5, 3)], 4))
     network = ("--segmenter", tmp_path / "segmenter.onnx")
     assert "1 microsleep" in cabwatch("analyze", tmp_path / "drive.mp4", "--out", tmp_path / "out", *network)
@@ -118,18 +118,6 @@ def test_a_few_steps_from_the_shipped_network_keep_what_it_knew(own, tmp_path):
 def test_a_wrong_network_to_start_from_is_named(own, tmp_path, start, options, cause):
     with pytest.raises(CabwatchError, match=cause):
         loop.train(lambda: Segmenter(own / "masks", **options), tmp_path, 1, start=start)
-
-
-def test_a_teacher_puts_misplaced_lids_back_and_leaves_the_corners(data):
-    teacher, misses = load("segmenter", None), []
-    for photo in Album(data / "train").portraits[:40]:
-        outline = photo.points[EYES[0]]
-        true = outline.copy()
-        outline[1:8, 1] -= 0.15 * photo.eye_width(0)
-        redraw_lids(teacher, photo, 0)
-        np.testing.assert_allclose(outline[[0, 8]], true[[0, 8]], atol=1e-3)
-        misses.append(np.abs(outline[2:7] - true[2:7]).max() / photo.eye_width(0))
-    assert np.median(misses) < 0.06
 
 
 def test_a_run_that_is_killed_and_resumed_equals_an_unbroken_one(own, tmp_path, monkeypatch):

@@ -76,10 +76,6 @@ def segmenter(
         bool,
         typer.Option("--imagenet", help="Download timm's MobileNetV2 and start the paper's size from it."),
     ] = False,
-    teacher: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A larger segmenter that redraws the eye outlines."),
-    ] = None,
     steps: Steps = 62000,
     seed: Seed = 0,
     start: Start = None,
@@ -90,4 +86,4 @@ def segmenter(
         raise typer.BadParameter("--imagenet needs --size paper")
     with needs_extra("train"):
         from cabwatch.training.segmenter import Segmenter
-    _run(lambda: Segmenter(data, size, cbam, imagenet, teacher), out, steps, seed, start, rate)
+    _run(lambda: Segmenter(data, size, cbam, imagenet), out, steps, seed, start, rate)

@@ -1,7 +1,6 @@
 """Training the eye segmenter."""
 
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 
 import cv2
@@ -11,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cabwatch.datasets.masks import read_masks
-from cabwatch.errors import CabwatchError
 from cabwatch.lids import Points, close_lid
 from cabwatch.observations import Grey
 from cabwatch.training.decoys import most_deceptive
@@ -31,15 +29,12 @@ from cabwatch.training.synthesis.photos import (
     pick,
     warp,
 )
-from cabwatch.training.teacher import redraw_lids
 from cabwatch.vision.crops import EYE_CROP_WIDTH
-from cabwatch.vision.networks import load
 
 CANVAS = (96, 64)
 MIDDLE = np.array([47.5, 31.5])
 UNLABELLED = -1.0
 DECOYS_TRIED, DECOYS_KEPT = 16, 4
-EYE_WEIGHT = 1.2  # of an eye's pixel in the loss; without it the masks come out a little small
 # Lid gaps in eye widths. The labelling model never shuts an eye fully, and between these it cannot tell a
 # shut eye from a narrow one or a glance down, so such eyes teach no state. Above the middle one, a low
 # blink score makes it a narrow open eye.
@@ -71,14 +66,7 @@ class Segmenter(Task):
     name = "segmenter"
     batch_size = 60
 
-    def __init__(
-        self,
-        folder: Path,
-        size: str = "slim",
-        cbam: bool = True,
-        imagenet: bool = False,
-        teacher: Path | None = None,
-    ) -> None:
+    def __init__(self, folder: Path, size: str = "slim", cbam: bool = True, imagenet: bool = False) -> None:
         self.size_wh = SIZES[size].input_wh
         self.network = IDLN(SIZES[size], cbam)
         self.bfloat16 = size == "paper"
@@ -88,16 +76,6 @@ class Segmenter(Task):
                 self.network.load_imagenet()
         self.album = Album(folder)
         self.own = None if (folder / "faces.parquet").exists() else read_masks(folder)
-        if teacher:
-            self._learn_from(teacher)
-
-    def _learn_from(self, teacher: Path) -> None:
-        if self.own:
-            raise CabwatchError("a teacher redraws the outlines of photographs, and these labels are masks")
-        network = load(self.name, teacher)
-        for photo, eye in product(self.album.faces + self.album.portraits, (0, 1)):
-            if photo.lid_gap(eye) > OPEN_GAP and not photo.sunglasses:
-                redraw_lids(network, photo, eye)
 
     @cached_property
     def _lowered(self) -> list[Photo]:
@@ -220,9 +198,8 @@ class Segmenter(Task):
         smoothing = 0.004 * mask[0].numel()
         dice = ((found - mask) ** 2).sum((1, 2)) / ((found**2 + mask**2).sum((1, 2)) + smoothing)
         states = F.binary_cross_entropy_with_logits(state, labels.clamp(0.01, 0.99), reduction="none") * known
-        pixels = F.binary_cross_entropy_with_logits(logits, mask, pos_weight=logits.new_tensor(EYE_WEIGHT))
         return {
-            "mask": 10 * pixels + dice.mean(),
+            "mask": 10 * F.binary_cross_entropy_with_logits(logits, mask) + dice.mean(),
             "closed": 1.5 * states[:, 0].mean(),
             "hidden": states[:, 1].mean(),
         }
