@@ -65,6 +65,11 @@ def test_a_camera_that_changes_its_settings_midway(tmp_path, suffix):
     assert assert_same_on_one_core_and_two(tmp_path / f"v.{suffix}") == 450
 
 
+def test_a_short_stretch_after_a_long_one_joins_the_next(tmp_path):
+    path = film(tmp_path / "v.mp4", "keyint=200", "-force_key_frames", "2.5,3.5,4.5")
+    assert count_stretches(path) == 3
+
+
 def test_after_a_very_long_stretch_one_decoder_takes_the_rest(tmp_path, monkeypatch):
     monkeypatch.setattr(stretches, "_LONGEST", 40)
     path = film(tmp_path / "v.mp4", "keyint=90", "-force_key_frames", 1)

@@ -28,12 +28,14 @@ class Stretches:
         self._header = header
         # MP4 and Matroska put a length before each unit (ISO/IEC 14496-15), and the others a start code.
         self._length_bytes = (header[4] & 3) + 1 if len(header) > 4 and header[0] == 1 else 0
-        self._number = self._packets = 0
+        self._number, self._packets, self._least = 0, 0, _SHORTEST
         self.is_last = False
 
     def number(self, packet: av.Packet) -> int:
         self.is_last = self.is_last or self._packets > _LONGEST or packet.has_sidedata("new_extradata")
-        if not self.is_last and self._is_fresh_start(packet) and self._packets >= _SHORTEST:
+        if not self.is_last and self._is_fresh_start(packet) and self._packets >= self._least:
+            # Long and short stretches in turn would leave one decoder all the work.
+            self._least = max(_SHORTEST, self._packets // 2)
             self._number, self._packets = self._number + 1, 0
         self._packets += 1
         return self._number
