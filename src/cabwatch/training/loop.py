@@ -16,7 +16,7 @@ from cabwatch.errors import CabwatchError
 from cabwatch.files import atomic
 from cabwatch.training.muon import Muon
 from cabwatch.training.restore import restore
-from cabwatch.vision.networks import SHIPPED
+from cabwatch.vision.networks import shipped
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_STEPS = 200
@@ -102,7 +102,7 @@ def train(
     if checkpoint.exists():
         done, seconds = _resume(checkpoint, parts)
     elif start:
-        path = SHIPPED / f"{task.name}.onnx" if start == "shipped" else Path(start)
+        path = shipped(task.name) if start == "shipped" else Path(start)
         restore(network, task.name, path, torch.cat([_batch(task, seed, n, device)[0] for n in range(4)]))
     started, totals = time.process_time() - seconds, []
     for step in range(done, steps):

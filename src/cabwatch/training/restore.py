@@ -29,7 +29,7 @@ def restore(network: nn.Module, role: str, path: Path, grey: Tensor) -> None:
     The export folded each batch normalisation into the convolution before it. They are taken apart again
     with the statistics of the pictures `grey`.
     """
-    load(role, path)
+    load(role, path)  # refuses a file that is not this kind of network
     layers, folded = _layers(path), []
     mismatch = CabwatchError(f"{path}: a {role} of another size or shape than the one to train")
 

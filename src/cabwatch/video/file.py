@@ -40,11 +40,12 @@ class VideoFile:
         self._unread: InputContainer | None = self._open()
         stream = self._stream(self._unread)
         pixels = max(1, stream.cctx.width * stream.cctx.height)
-        spare = threads - (pixels <= _SMALL_PIXELS)
+        small = pixels <= _SMALL_PIXELS
+        spare = threads - small
         wanted = 1 if spare < 2 else 3 * spare  # a decoder's threads mostly wait for one another's frames
         self.threads = max(1, min(wanted, _THREAD_PIXELS // pixels, _MAX_THREADS))
         # On two cores, two decoders that never wait for each other fill what the networks leave.
-        self._takes_turns = threads > 1 and spare == 1
+        self._takes_turns = small and threads == 2
         self.fps = float(stream.guessed_rate or stream.average_rate or 25)
         self.duration_s = _stated_duration(self._unread, stream)
         self.started = _creation_time(self._unread)
@@ -60,8 +61,11 @@ class VideoFile:
             if self._takes_turns and not by_dts and can_cut(stream):
                 again = stack.enter_context(self._open())
                 decoders.append(Decoder(again, self._stream(again), self.threads))
+                pictures = in_turns(decoders, stack)
+            else:
+                pictures = decoders[0].everything()
             clock, count = _Clock(1 / self.fps), 0
-            for picture in in_turns(decoders, stack) if decoders[1:] else decoders[0].everything():
+            for picture in pictures:
                 stamp = picture.dts if by_dts else picture.pts
                 time_s = clock.tick(None if stamp is None else stamp * tick_s)
                 self.end_s = time_s + (picture.duration * tick_s or 1 / self.fps)

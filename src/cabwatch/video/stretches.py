@@ -33,6 +33,7 @@ class Stretches:
 
     def number(self, packet: av.Packet) -> int:
         self.is_last = self.is_last or self._packets > _LONGEST or packet.has_sidedata("new_extradata")
+        # Every packet is looked into, however short the stretch, since any may bring new parameter sets.
         if not self.is_last and self._is_fresh_start(packet) and self._packets >= self._least:
             # Long and short stretches in turn would leave one decoder all the work.
             self._least = max(_SHORTEST, self._packets // 2)

@@ -39,9 +39,13 @@ class Network:
         return self._session.run(None, {"grey": pictures})
 
 
+def shipped(role: str) -> Path:
+    return SHIPPED / f"{role}.onnx"
+
+
 def load(role: str, path: Path | None) -> Network:
     """The user's network or the shipped one, loaded once in a process for as long as its file is the same."""
-    path = Path(path or SHIPPED / f"{role}.onnx")
+    path = Path(path or shipped(role))
     return _load(role, path, path.stat().st_mtime_ns)
 
 
